@@ -8,9 +8,9 @@ import (
 )
 
 // classify decides a stack's category. It reads from the leaf towards the
-// root, and the first frame that matches a rule decides. There are two exceptions. The frames that
-// an interrupt interrupted are ignored. And a stack that passes through one of wholeCalls gets
-// that call's category, unless it is in a softirq.
+// root, and the first frame that matches a rule decides. There are three exceptions. The frames that
+// an interrupt interrupted are ignored. A stack that passes through one of wholeCalls gets
+// that call's category, unless it is in a softirq. And a memcpy for one of runCopiers is a copy.
 func classify(frames []Frame) Category {
 	if entry := slices.IndexFunc(frames, isInterruptEntry); entry >= 0 {
 		frames = frames[:entry+1]
@@ -21,10 +21,13 @@ func classify(frames []Frame) Category {
 		}
 	}
 	if len(frames) > 0 && !frames[0].Kernel {
-		if userCopies.match(frames[0]) {
+		if plainCopies.match(frames[0]) {
 			return category.Copy
 		}
 		return category.User
+	}
+	if len(frames) > 1 && plainCopies.match(frames[0]) && frames[1].Object == "[rdma_rxe]" && runCopiers.match(frames[1]) {
+		return category.Copy
 	}
 	for _, frame := range frames {
 		if !frame.Kernel {

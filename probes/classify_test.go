@@ -49,6 +49,13 @@ func TestClassify(t *testing.T) {
 		"| crc32_of_the_user main.main":                                                          category.User,
 		"":                                                                                       category.Other,
 
+		// The series copies and sums many packets in one loop.
+		"memcpy_orig rxe_train_run[rdma_rxe] send_run[rdma_rxe]":        category.Copy,
+		"memcpy_orig place[rdma_rxe] rxe_run_to_wqe[rdma_rxe]":          category.Copy,
+		"place[rdma_rxe] rxe_run_to_wqe[rdma_rxe]":                      category.RXE,
+		"memcpy_orig rxe_init_packet[rdma_rxe] rxe_requester[rdma_rxe]": category.RXE,
+		"rxe_seed_of_run[rdma_rxe] rxe_rcv_train[rdma_rxe]":             category.CRC,
+
 		// The kernel's own users of verbs are called by the verbs layer, and call it.
 		"nvmet_req_init[nvmet] nvmet_rdma_recv_done[nvmet_rdma] __ib_process_cq[ib_core] ib_cq_poll_work[ib_core]": category.Storage,
 		"memcpy_orig null_handle_rq[null_blk] blk_mq_flush_plug_list nvmet_bdev_execute_rw[nvmet]":                 category.Storage,

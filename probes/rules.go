@@ -21,7 +21,7 @@ var rules = []rule{
 	{category.Probe, named(`bpf_prog_* bpf_trampoline* bpf_trace_run* perf_event* perf_swevent* perf_ioctl perf_trace_*
 		kprobe_* trace_call_bpf ftrace_*`)},
 
-	{category.CRC, named(`rxe_icrc* rxe_crc32 crc32 crc32_* [crc32_*`)},
+	{category.CRC, named(`rxe_icrc* rxe_seed_* rxe_crc32 crc32 crc32_* [crc32_*`)},
 
 	{category.Copy, named(`copy_data rxe_mr_copy* copy_to_iter copy_from_iter* copy_page_to_iter copy_page_from_iter*
 		simple_copy_to_iter skb_datagram_iter skb_copy_datagram* skb_copy_and_csum_datagram* skb_copy_bits
@@ -84,5 +84,8 @@ var (
 
 	sleepers = named(`default_idle_call cpuidle_enter* cpu_idle_poll`)
 
-	userCopies = named(`runtime.memmove memcpy* memmove*`)
+	plainCopies = named(`runtime.memmove memcpy* memmove* pi_memcpy`)
+
+	// runCopiers are the functions of the series "optimized" that call memcpy for payload alone.
+	runCopiers = named(`rxe_train_run rxe_run_to_* place copy_out`)
 )
