@@ -44,7 +44,7 @@ var doubtWords = map[DoubtKind]struct{ brief, meaning string }{
 	StealTime:        {"CPU time that the hypervisor took away", "the hypervisor took the CPU away for over 2% of the time that counts as busy"},
 	BusyWhenIdle:     {"other work on a node", "the node was at work before the sweep began, and that work is counted"},
 	SharedCPU:        {"a poller that shared its CPU", "a poller and rxe's kernel worker shared one CPU"},
-	ProbeMissing:     {"a probe that could not attach", "a probe could not attach"},
+	ProbeMissing:     {"a probe that is missing", "a probe could not attach, or the driver bypasses the function that it watches"},
 	KernelWarning:    {"a warning of the kernel", "the kernel logged a warning"},
 	ReceiverNotReady: {"a receiver that was not ready", "messages found no receive posted, and were sent again after a pause (RNR)"},
 	SlowSetUp:        {"a set-up that slows the link", "the doctor warned of something that slows the link"},
