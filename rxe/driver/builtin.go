@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"bytes"
 	"embed"
 	"io/fs"
 	"os"
@@ -80,12 +79,17 @@ func (s ourSeries) patches(release string) (patches []Patch) {
 // forRelease returns the patches, with rxelab's own as they are written for a release of Linux.
 // One that its caller has changed since ReadPatches stays as it is.
 func forRelease(patches []Patch, release string) []Patch {
+	ported := map[string][]byte{} // by the text that ReadPatches returns
+	for _, series := range ownSeries {
+		written := series.patches(release)
+		for i, p := range series.patches(TestedOn) {
+			ported[string(p.Text)] = written[i].Text
+		}
+	}
 	patches = slices.Clone(patches)
 	for i, p := range patches {
-		series := ownSeries[p.ours]
-		at := slices.IndexFunc(series.patches(TestedOn), func(ours Patch) bool { return bytes.Equal(ours.Text, p.Text) })
-		if at >= 0 {
-			patches[i].Text = series.patches(release)[at].Text
+		if text, found := ported[string(p.Text)]; found && p.ours != "" {
+			patches[i].Text = text
 		}
 	}
 	return patches
