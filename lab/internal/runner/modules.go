@@ -77,7 +77,28 @@ func buildModules(ctx context.Context, p results.Plan, build moduleBuilder, prog
 				cell.Module, cell.ModuleOnServer())
 		}
 	}
+	for kernel, set := range sets {
+		set.moveBaselines(slices.DeleteFunc(slices.Clone(cells), func(cell results.Cell) bool { return cell.Kernel != kernel }))
+	}
 	return sets, nil
+}
+
+// moveBaselines has cells without rxe, such as TCP's, run on the kernel of the module with the most patches, unless stock rxe runs too.
+// That kernel can be a small one, where everything costs less than on Debian's.
+func (set moduleSet) moveBaselines(cells []results.Cell) {
+	var most module
+	for _, cell := range cells {
+		if !axis.Modules.Applies(cell) {
+			continue
+		}
+		if cell.Module == axis.Stock || cell.ModuleOnServer() == axis.Stock {
+			return
+		}
+		if m := set[cell.Module]; len(m.patches) >= len(most.patches) {
+			most = m
+		}
+	}
+	set[axis.Stock] = module{kernel: most.kernel}
 }
 
 // kernelFor returns the kernel that the guests must boot for a cell.

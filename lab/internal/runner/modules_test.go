@@ -26,3 +26,19 @@ func TestTheOriginalModuleIsNotBuiltFromTheUsersSource(t *testing.T) {
 		}
 	}
 }
+
+func TestTCPRunsOnTheKernelThatRXEIsComparedOn(t *testing.T) {
+	for modules, want := range map[string]string{"built": "for built", "unpatched": "for unpatched", "built,unpatched": "for built", "stock,built": "6.12"} {
+		p := planOf(t, "transports=rc,tcp patches=upstream rxe-module=built")
+		p.Sweeps[0] = p.Sweeps[0].With(axis.Modules, strings.Split(modules, ","))
+		sets, err := buildModules(t.Context(), p, func(_ context.Context, name axis.Module, recipe driver.Recipe, _ io.Writer) (module, error) {
+			count, _ := name.Patches(len(recipe.Patches))
+			return module{kernel: "for " + string(name), patches: make([]string, count)}, nil
+		}, io.Discard)
+		tcp := axis.Default
+		tcp.Transport = axis.TCP
+		if got := (&sweep{modules: sets}).kernelFor(tcp); err != nil || got != want {
+			t.Errorf("beside %s, TCP runs on the kernel %q, want %q (%v)", modules, got, want, err)
+		}
+	}
+}
