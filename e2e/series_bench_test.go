@@ -76,12 +76,13 @@ func BenchmarkSeries(b *testing.B) {
 
 // BenchmarkUpstream holds the patches that a maintainer could take against TCP. They change UDP, so both run on a small kernel that has them.
 func BenchmarkUpstream(b *testing.B) {
-	const flags = " --clock instructions --offloads all"
+	alone(b)
+	const flags = "--patches upstream --rxe-module built --clock instructions --offloads all --transports rc,tcp --tests stream --modes event " +
+		"--sizes 64K --reps 3 --duration 300ms --no-profile --kernel "
 	for _, kernel := range []string{"latest", "6.12"} {
 		b.Run(kernel, func(b *testing.B) {
-			up(b, "--patches upstream --kernel "+kernel+flags)
 			costs := map[axis.Transport]float64{}
-			for _, group := range sweep(b, "--transports rc,tcp --tests stream --modes event --sizes 64K --reps 1 --duration 300ms --no-profile"+flags).Groups() {
+			for _, group := range sweep(b, flags+kernel).Groups() {
 				costs[group.Cell.Transport] = cost(group)
 			}
 			report(b, costs[axis.RC], costs[axis.TCP], 3)

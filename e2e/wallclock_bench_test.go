@@ -52,7 +52,7 @@ func BenchmarkSeriesOnTheWallClock(b *testing.B) {
 	rxelab(b, "driver", "build", "-o", file(withoutSeries)).want(b, 0)
 	rxelab(b, "driver", "build", "-o", file(withFirst), "--patches", firstSeries(b)).want(b, 0)
 	rxelab(b, "driver", "build", "-o", file(withSeries), "--patches", "optimized").want(b, 0)
-	up(b, "--offloads all --cpus 2 --share "+shared)
+	up(b, "--udp-segmentation --cpus 2 --share "+shared)
 	streams, pings := map[int]wallRuns{1: {}, 8: {}, 64: {}}, wallRuns{}
 	for range wallRounds {
 		for _, build := range []string{withoutSeries, withFirst, withSeries} {
