@@ -21,6 +21,7 @@ func trains(n *Node) {
 	n.within("", n.refusedPackets)
 	n.within("", n.duplicates)
 	n.runCase("a rewrite of the DSCP reaches every packet", n.rewriteDSCP)
+	n.runCase("long READs in one doorbell keep to the window", n.keepToWindow)
 	n.unsignalled()
 	n.runCase("GRO repays a sender over veth", func() {
 		if !n.Server {
@@ -88,6 +89,24 @@ func (n *Node) rewriteDSCP() {
 	if !holdsOnly(memory.bytes, payloadByte) {
 		n.failf("the WRITE's data did not arrive")
 	}
+}
+
+// keepToWindow posts READs that get no answer. Each fills the window of PSNs, so only the first may leave.
+func (n *Node) keepToWindow() {
+	if n.Server {
+		n.filter("input", "drop")
+	}
+	memory := n.register(make([]byte, longRead), allAccess)
+	if e := n.connect(verbs.RC, memory); !n.Server {
+		long, before := read.from(memory, 0, longRead), counted("sent_pkts")
+		e.ring(long, long, long)
+		n.await(func() bool { return counted("sent_pkts") > before })
+		time.Sleep(settling)
+		if sent := counted("sent_pkts") - before; sent != 1 {
+			n.failf("%d requests were sent", sent)
+		}
+	}
+	n.meet()
 }
 
 // repaySender sends datagrams that look like RoCE's from an ordinary socket, and checks that the socket gets back
