@@ -193,7 +193,7 @@ func checkSavings(t *testing.T, folder *results.Folder, series axis.Module) {
 		})[0])
 	}
 	split, whole, pingPong := of(axis.RC, axis.Stream, axis.On, series), of(axis.RC, axis.Stream, axis.AllOffloads, series), of(axis.RC, axis.PingPong, axis.On, series)
-	between(t, "the stream's cost unpatched to that with the series", of(axis.RC, axis.Stream, axis.On, axis.Unpatched)/split, 2.1, 2.6)
+	between(t, "the stream's cost unpatched to that with the series", of(axis.RC, axis.Stream, axis.On, axis.Unpatched)/split, 2.3, 2.8)
 	between(t, "the stream's cost to TCP's, with UDP segmentation", whole/of(axis.TCP, axis.Stream, axis.AllOffloads, axis.Stock), 1.6, 2.2)
 	between(t, "the ping-pong's cost unpatched to that with the series", of(axis.RC, axis.PingPong, axis.On, axis.Unpatched)/pingPong, 1.7, 2.3)
 	between(t, "the ping-pong's cost to TCP's with offloads", pingPong/of(axis.TCP, axis.PingPong, axis.On, axis.Stock), 1.1, 1.45)
