@@ -3,6 +3,7 @@ package findings
 import (
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -43,7 +44,15 @@ func Between(c *compare.Comparison, a, b string) (Finding, bool) {
 		f.Text = strings.TrimSpace(fmt.Sprintf("The CPU may have changed by up to %s. Make more repeats, use a quieter machine, or count instructions. %s", percent(widest), cautions))
 		return f, true
 	}
-	f.Lead = fmt.Sprintf("%s takes %s CPU than %s, in %s.", capitalised(b), moreOrLess(largest), a, new(sweepData).describeLoad(largest.B.Cell, shownAnyway(c)...))
+	var named []*axis.Axis
+	if before, after := largest.A.Cell.Module, largest.B.Cell.Module; before != after {
+		named = []*axis.Axis{axis.Modules}
+		// The names that were given cannot tell many builds apart.
+		if slices.ContainsFunc(c.Changes, func(c compare.Change) bool { return c.A.Cell.Module != before || c.B.Cell.Module != after }) {
+			a, b = "the module "+path.Base(string(before)), "the module "+path.Base(string(after))
+		}
+	}
+	f.Lead = fmt.Sprintf("%s takes %s CPU than %s, in %s.", capitalised(b), moreOrLess(largest), a, new(sweepData).describeLoad(largest.B.Cell, named...))
 	f.Text = fmt.Sprintf("That is over %s.", name(largest.B.Cell.Transport))
 	if judged > 1 {
 		f.Text = fmt.Sprintf("That is over %s, and is the clearest change of %d cells. It costs more in %d of them, and less in %d.",
@@ -66,15 +75,6 @@ func moreOrLess(c compare.Change) string {
 		return fmt.Sprintf("%.1f%% (%.1f%% to %.1f%%) less", 100*(1-c.Ratio), 100*(1-c.High), 100*(1-c.Low))
 	}
 	return fmt.Sprintf("%.1f%% (%.1f%% to %.1f%%) more", 100*(c.Ratio-1), 100*(c.Low-1), 100*(c.High-1))
-}
-
-// shownAnyway returns the axis of the module if all the changes are to the same one, which the sentence has then named already.
-func shownAnyway(c *compare.Comparison) []*axis.Axis {
-	first := c.Changes[0]
-	if first.A.Cell.Module == first.B.Cell.Module || slices.ContainsFunc(c.Changes, func(c compare.Change) bool { return c.B.Cell.Module != first.B.Cell.Module }) {
-		return nil
-	}
-	return []*axis.Axis{axis.Modules}
 }
 
 // capitalised begins a sentence with a description. A folder's name, which has no article, stays as it is.

@@ -76,7 +76,7 @@ const (
 func Of(folder *results.Folder) []Finding {
 	s := newSweepData(folder)
 	storage := s.storage()
-	found, mtu := slices.Concat(s.commands(), storage, s.ratios(), s.crc(), s.limits()), s.mtu()
+	found, mtu := slices.Concat(s.commands(), storage, s.ratios(), s.patched(), s.crc(), s.limits()), s.mtu()
 	var answered []*axis.Axis
 	if mtu != nil {
 		answered = append(answered, axis.LinkMTU)
