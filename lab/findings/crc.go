@@ -43,7 +43,7 @@ func (s *sweepData) crcIn(group results.Group) (Finding, bool) {
 	if share.OnlyBounded() {
 		size = "under " + percent(share.High)
 	}
-	f.Text = fmt.Sprintf("It takes %s of %s's CPU in %s, with %s. A free CRC would make that at most %s times cheaper",
+	f.Text = fmt.Sprintf("It takes %s of %s's CPU in %s, with %s. A CRC that cost nothing would make that at most %s times cheaper",
 		size, name(s.rxe), s.describeLoad(group.Cell), s.implementation(group), figure.Plain(1/(1-share.High)))
 	if tcp, has := s.counterpart(group.Cell, axis.Transports, string(axis.TCP)); has {
 		if change, known := s.compareCells(group, tcp, compare.CPU); known && change.Verdict != compare.TooNoisy {

@@ -166,14 +166,14 @@ func TestWhatLimits(t *testing.T) {
 	for i := range shaped.Manifest.Environments {
 		shaped.Manifest.Environments[i].Server.Mbits = 0
 	}
-	says(t, Of(shaped), "RC saturates nothing that was measured.")
+	says(t, Of(shaped), "RC is limited neither by a CPU nor by the link, as far as was measured.")
 	says(t, Of(load(t, "unshaped")), "RC is limited by a CPU of the …, led by")
 }
 
 func TestPollingIsJudgedBothWays(t *testing.T) {
 	folder := load(t, "unshaped")
 	// Slower repeats must count against whichever mode has them.
-	for mode, want := range map[axis.Mode]string{axis.Event: "Polling pays at 64 B and 4 KiB.", axis.Poll: "Polling was not seen to pay.…is slower at 64 B and 4 KiB"} {
+	for mode, want := range map[axis.Mode]string{axis.Event: "Polling is faster than waiting at 64 B and 4 KiB.", axis.Poll: "Polling was not measurably faster than waiting.…is slower at 64 B and 4 KiB"} {
 		slowed := load(t, "unshaped")
 		for _, run := range slowed.Runs {
 			if run.Cell.Mode == mode && run.Traffic.RoundTrip != nil {

@@ -26,7 +26,7 @@ func (s *sweepData) limits() []Finding {
 		if f.Lead == "" {
 			f.Lead, f.Anchor = fmt.Sprintf("%s is limited by %s.", name(transport), what), anchor("efficiency", group.Cell)
 			if what == "" {
-				f.Lead = name(transport) + " saturates nothing that was measured."
+				f.Lead = name(transport) + " is limited neither by a CPU nor by the link, as far as was measured."
 			}
 		}
 		subject := name(transport)

@@ -32,7 +32,7 @@ func (s *sweepData) losses() (found []Finding) {
 			}
 		}
 		if injected {
-			f.Lead, f.weight = "Packets were dropped on purpose, and it shows.", warning
+			f.Lead, f.weight = "Packets were dropped on purpose, which affected the traffic.", warning
 		}
 		f.Text = strings.Join(sentences, " ")
 		if sentences != nil {

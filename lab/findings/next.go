@@ -28,20 +28,20 @@ func (s *sweepData) next() []Finding {
 	f := Finding{Kind: Next, weight: advice}
 	switch {
 	case len(group.OK) < minRepeats:
-		f.Lead, f.Text, p.Reps = "Make more repeats.", "With under three, nothing can be told from noise.", 7
+		f.Lead, f.Text, p.Reps = "Make more repeats.", "With fewer than three repeats, a difference cannot be told from noise.", 7
 	case (!inEventMode(group) || costs(group, results.Sides...) == nil) && !slices.Contains(group.DoubtKinds(), results.ProbeMissing):
-		f.Lead, f.Text, p.Reps = "Profile it in event mode.", "Where the CPU goes takes 100 samples of a node that does not spin.", max(7, p.Reps)
+		f.Lead, f.Text, p.Reps = "Profile it in event mode.", "To say where the CPU goes, rxelab needs 100 samples of a node that does not poll.", max(7, p.Reps)
 		if inEventMode(group) && !s.Manifest.Plan.NoProfile {
 			f.Lead, p.Duration, p.Count = "Profile longer runs.", 4*p.Duration, 4*p.Count
 		}
 	case s.wall && s.Manifest.Emulated() && ownership.Of(p.Testbed).Boots && !slices.ContainsFunc(placementAxes, s.varies):
-		f.Lead, f.Text = "Count instructions.", "Emulated times repeat poorly, and counts repeat closely."
+		f.Lead, f.Text = "Count instructions.", "Times under emulation repeat poorly, but counts of instructions repeat closely."
 		p.Clock, p.Accel, p.CPUs, p.NUMANodes, p.Reps, p.Duration, p.Count = results.Instructions, results.Auto, 0, 0, minRepeats, 200*time.Millisecond, 0
 		for _, a := range placementAxes {
 			set(a)
 		}
 	case group.Cell.LinkMTU < 4200 && !s.varies(axis.LinkMTU) && s.rxe != axis.UD:
-		f.Lead, f.Text = "Try a larger MTU.", "That tells the cost of a packet from that of a byte. Every switch between the nodes must allow it."
+		f.Lead, f.Text = "Try a larger MTU.", "That separates the cost of a packet from the cost of a byte. Every switch between the nodes must allow the larger MTU."
 		set(axis.LinkMTU, strconv.Itoa(group.Cell.LinkMTU), "9000")
 		set(axis.Sizes, "4096", "16384", "65536", "262144")
 	default:

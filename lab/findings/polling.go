@@ -48,13 +48,13 @@ func (s *sweepData) polling() []Finding {
 		return nil
 	}
 	shown := slices.Concat(better, worse, all)[0]
-	f := Finding{Kind: Polling, Lead: "Polling was not seen to pay.", Anchor: anchor(sectionOf[measure], typical.Cell), weight: minor}.restingOn(shown.A, shown.B)
+	f := Finding{Kind: Polling, Lead: "Polling was not measurably faster than waiting.", Anchor: anchor(sectionOf[measure], typical.Cell), weight: minor}.restingOn(shown.A, shown.B)
 	noisy := better == nil && worse == nil && slices.ContainsFunc(all, func(c compare.Change) bool { return c.Verdict == compare.TooNoisy })
 	switch {
 	case better != nil:
-		f.Lead = "Polling pays at " + sizes(better) + "."
+		f.Lead = "Polling is faster than waiting at " + sizes(better) + "."
 	case noisy:
-		f.Lead = "The runs are too noisy to tell whether polling pays."
+		f.Lead = "The runs are too noisy to tell whether polling is faster than waiting."
 	}
 	clauses := []string{describeChange(shown, measure)}
 	if price, known := s.compareCells(shown.B, shown.A, compare.CPU); known {

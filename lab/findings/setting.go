@@ -99,7 +99,7 @@ func (s *sweepData) describeSetting(a *axis.Axis, baseline results.Group, others
 	if !s.reportsCosts {
 		whose, f.weight = whose+", at the emulator's speed", minor
 	}
-	f.Text = fmt.Sprintf("In %s, against --%s %s: %s.", s.describeLoad(baseline.Cell, a), a.Flag, a.Display(baseline.Cell), strings.Join(clauses, "; "))
+	f.Text = fmt.Sprintf("In %s, compared with --%s %s, the value %s.", s.describeLoad(baseline.Cell, a), a.Flag, a.Display(baseline.Cell), strings.Join(clauses, "; "))
 	switch {
 	case matters:
 		f.Lead = fmt.Sprintf("The choice of --%s matters%s.", a.Flag, whose)

@@ -59,7 +59,7 @@ func TestEveryAxisGetsAFindingAndStaysInTheAdvice(t *testing.T) {
 func TestManyQueuePairs(t *testing.T) {
 	folder := varying(t, axis.QPs, "1,8,64", nil)
 	found := Of(folder)
-	says(t, found, "against --qps 1: 8 has 1.10 times the CPU (# to #); 64 has 1.20 times")
+	says(t, found, "compared with --qps 1, the value 8 has 1.10 times the CPU (# to #); 64 has 1.20 times")
 	says(t, found, "with --qps 64 and --depth 8 only 8 of them worked at any moment. To keep all at work, give --depth 64")
 	if slices.ContainsFunc(Of(varying(t, axis.QPs, "1,8", nil)), func(f Finding) bool { return strings.Contains(f.Lead, "nothing to do") }) {
 		t.Error("eight queue pairs at depth 8 got a warning")
@@ -96,10 +96,10 @@ func TestCountersThatLagDoNotFillTheLine(t *testing.T) {
 		r.Server.Counters["link.rx_bytes"] *= 2
 		r.Server.Counters["link.rx_packets"] *= 2
 	})
-	says(t, found, "RC saturates nothing that was measured.")
+	says(t, found, "RC is limited neither by a CPU nor by the link, as far as was measured.")
 }
 
 func TestTheProviderGetsAFinding(t *testing.T) {
 	found := Of(varying(t, axis.Providers, "rxe,siw", results.Sweep{}.With(axis.Transports, []string{"perftest"})))
-	near(t, "the ratio", says(t, found, "The choice of --provider matters to perftest…against --provider rxe: siw has # times the CPU")[0], 1.1, 0.01)
+	near(t, "the ratio", says(t, found, "The choice of --provider matters to perftest…compared with --provider rxe, the value siw has # times the CPU")[0], 1.1, 0.01)
 }
