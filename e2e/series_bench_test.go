@@ -90,6 +90,33 @@ func BenchmarkUpstream(b *testing.B) {
 	}
 }
 
+// BenchmarkSoftroceWithTheSeries looks for a cell of that study in which the series costs more than the unpatched source.
+// A poller's instructions mean nothing, so its cells run on the wall clock, where only ranges that lie apart count.
+func BenchmarkSoftroceWithTheSeries(b *testing.B) {
+	alone(b)
+	const flags = "softroce --transports rc,uc --patches optimized --rxe-module unpatched,built --no-profile "
+	for _, clock := range []string{"--modes event --clock instructions --reps 1 --duration 50ms", "--modes poll --reps 5 --duration 200ms"} {
+		groups := sweep(b, flags+clock).Groups()
+		costs := map[results.Cell]results.Summary{}
+		for _, group := range groups {
+			costs[group.Cell] = group.Summary(results.CPU(results.Sides...).PerMessage())
+		}
+		for _, group := range groups {
+			unpatched := group.Cell
+			if unpatched.Module = axis.Unpatched; unpatched == group.Cell {
+				continue
+			}
+			b.Run(group.Cell.ID(), func(b *testing.B) {
+				with, without := costs[group.Cell], costs[unpatched]
+				b.ReportMetric(with.Median/without.Median, "ratio")
+				if !(with.Low <= without.High) {
+					b.Errorf("the series costs at least %.0f, and the unpatched source at most %.0f", with.Low, without.High)
+				}
+			})
+		}
+	}
+}
+
 func reportSeries(b *testing.B, groups []results.Group) {
 	type load struct {
 		transport axis.Transport
