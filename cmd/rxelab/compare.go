@@ -35,7 +35,7 @@ func compareCommand() *cobra.Command {
 				return err
 			}
 			if len(args) == 1 && (len(comparison.Changes) == 0 || measure != compare.CPU) {
-				return exitError{status: statusUsage, cause: errors.New("name a second sweep: one alone is compared only by the CPU of its cells under several modules")}
+				return exitError{status: statusUsage, cause: errors.New("name a second sweep: a single sweep can be compared only if it ran several modules, and only by CPU")}
 			}
 			if floor != nil {
 				comparison.SetFloor(*floor)

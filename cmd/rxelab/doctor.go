@@ -62,7 +62,7 @@ func (f *doctorFlags) check(given func(flag string) bool) error {
 	f.target.HasGIDIndex = given("gid-idx")
 	switch alone := f.given.Plan.Testbed == ""; {
 	case alone && (len(f.given.Plan.Netdevs) > 1 || given("address")):
-		return errors.New("without --testbed there is one machine: give one --netdev, or the --peer")
+		return errors.New("without --testbed the doctor checks only this machine: give one interface to --netdev, or an address to --peer")
 	case !alone && given("peer"):
 		return errors.New("with --testbed, give both nodes' addresses to --address instead of --peer")
 	}

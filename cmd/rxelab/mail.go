@@ -57,7 +57,7 @@ func mailOf(dirs []string) (string, error) {
 	}
 	sameSource := func(e results.Environment) bool { return e.Client.SourceID == checked.SourceID }
 	if len(sweeps) > 0 && !slices.ContainsFunc(sweeps[len(sweeps)-1].Manifest.Environments, sameSource) {
-		return "", fmt.Errorf("%s checked another source than any that %s measured: give both commands the same --kernel, --source and --patches",
+		return "", fmt.Errorf("%s checked a source that %s did not measure: give both commands the same --kernel, --source and --patches",
 			checks[0], sweeps[len(sweeps)-1].Dir)
 	}
 	m.paragraph("", "Check: %s", checked.Summary())

@@ -37,7 +37,7 @@ writes a pprof profile, and exits with the command's status. It takes root.`,
 		Args:    cobra.MinimumNArgs(1),
 		PreRunE: func(*cobra.Command, []string) error {
 			if f.period < 10*time.Microsecond {
-				return fmt.Errorf("--period: %s is below the kernel's least, 10us", f.period)
+				return fmt.Errorf("--period: %s is below the kernel's minimum of 10us", f.period)
 			}
 			return nil
 		},

@@ -59,7 +59,7 @@ func (f *runFlags) takeStoredPlan() error {
 	f.out = f.given.Out
 	earlier, err := results.Load(f.out)
 	if err != nil && results.CheckUnused(f.out) == nil {
-		return fmt.Errorf("%w\nA sweep that had not begun takes its flags again", err)
+		return fmt.Errorf("%w\nIf the sweep had not begun, give its flags again", err)
 	}
 	if err != nil {
 		return err

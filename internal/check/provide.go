@@ -43,7 +43,7 @@ func provide(trials []trial.Trial, shared string) error {
 	if lacking == nil {
 		return nil
 	}
-	return fmt.Errorf("the check takes %s: run %s, or go without by --skip %s", strings.Join(lacking, " and "), packages.Command(), strings.Join(unfit, ","))
+	return fmt.Errorf("the check needs %s: run %s, or leave those trials out with --skip %s", strings.Join(lacking, " and "), packages.Command(), strings.Join(unfit, ","))
 }
 
 // forOtherDevices matches the tests of vendors' own interfaces, which would take a minute to skip themselves.

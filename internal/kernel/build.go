@@ -85,7 +85,7 @@ func needBuildTools() error {
 	if names == nil {
 		return nil
 	}
-	return fmt.Errorf("building a kernel takes %s: %s", strings.Join(names, ", "), packages.Advice())
+	return fmt.Errorf("building a kernel needs %s: %s", strings.Join(names, ", "), packages.Advice())
 }
 
 // workshop is the folder in which one source is compiled in one flavor.
@@ -100,7 +100,7 @@ func (w workshop) objects() string { return filepath.Join(w.dir, "objects") }
 
 func (w workshop) build(ctx context.Context, pristine string, changes Changes, into string, progress io.Writer) error {
 	if strings.ContainsAny(w.dir, " :") {
-		return fmt.Errorf("the kernel's makefiles take no path with a space or a colon, and so cannot build in %s: XDG_CACHE_HOME moves the cache", w.dir)
+		return fmt.Errorf("the kernel's makefiles accept no path with a space or a colon, and so cannot build in %s: set XDG_CACHE_HOME to move the cache", w.dir)
 	}
 	if firstThatExists([]string{filepath.Join(w.objects(), "vmlinux")}) == "" {
 		fmt.Fprintf(progress, "Building the whole %s kernel, which takes about half an hour of CPU. If you interrupt it, the next command goes on from there.\n", w.flavor[1:])

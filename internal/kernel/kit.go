@@ -50,7 +50,7 @@ func (k Kernel) Headers(ctx context.Context, name string, progress io.Writer) (d
 		dir = name
 	}
 	if _, lacking := os.Stat(filepath.Join(dir, "Module.symvers")); err == nil && lacking != nil {
-		err = fmt.Errorf("no module can be built for %s, as %s has no Module.symvers: that takes its package %s, or `make modules` in its tree", k.Release, dir, own)
+		err = fmt.Errorf("no module can be built for %s, as %s has no Module.symvers: add its package %s, or run `make modules` in its tree", k.Release, dir, own)
 	}
 	return dir, err
 }

@@ -106,7 +106,7 @@ func CheckGuests(cpus, numaNodes int, accel results.Accelerator, clock results.C
 	case !slices.Contains([]int{0, 1, 2, 4, 8}, numaNodes):
 		return fmt.Errorf("--numa-nodes: %d is not 1, 2, 4 or 8", numaNodes)
 	case numaNodes > 1 && cpus%numaNodes != 0:
-		return fmt.Errorf("--cpus: %d cannot be dealt out evenly among %d NUMA nodes", cpus, numaNodes)
+		return fmt.Errorf("--cpus: %d cannot be divided evenly among %d NUMA nodes", cpus, numaNodes)
 	case clock == results.Instructions && numaNodes > 1:
 		return errors.New("--clock instructions counts on one CPU: leave out --numa-nodes")
 	case clock == results.Instructions && cpus > 1:

@@ -123,7 +123,7 @@ func checkCommands(p results.Plan) error {
 	case slices.ContainsFunc(p.Commands(), func(v results.Variant) bool { return v.ClientCommand != "" && strings.TrimSpace(v.ClientCommand) == "" }):
 		return errors.New("--client-cmd is blank")
 	case lacksCommand && p.ServerCommand != "":
-		return errors.New("--server-cmd needs a --client-cmd, whose end is the end of a run")
+		return errors.New("--server-cmd needs a --client-cmd, because a run ends when the client's command ends")
 	case lacksCommand && given >= 0:
 		return fmt.Errorf("--%s needs a --client-cmd", settings[given].key)
 	case lacksCommand && wanted:

@@ -23,9 +23,9 @@ func CheckPlacement(p results.Placement) error {
 	case len(p.Netdevs) > 2 || slices.Contains(p.Netdevs, ""):
 		return errors.New("--netdev takes one interface for both nodes, or the server's and the client's")
 	case len(p.Addresses) != 0 && len(p.Addresses) != 2:
-		return errors.New("--address takes two: the server's and the client's")
+		return errors.New("--address takes two addresses: the server's and the client's")
 	case p.Address(results.Server).Is4() != p.Address(results.Client).Is4():
-		return errors.New("--address: give two of IPv4, or two of IPv6")
+		return errors.New("--address: give two IPv4 addresses, or two IPv6 addresses")
 	}
 	for _, address := range p.Addresses {
 		if address.Is6() && address.IsLinkLocalUnicast() {

@@ -61,7 +61,7 @@ func (s stateDir) claim() (*os.File, error) {
 		return nil, err
 	}
 	if err := unix.FcntlFlock(lock.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}); err != nil {
-		return nil, errors.Join(errors.New("another `rxelab up` is at work"), lock.Close())
+		return nil, errors.Join(errors.New("another `rxelab up` is still starting its guests"), lock.Close())
 	}
 	return lock, nil
 }

@@ -106,7 +106,7 @@ func (t Task) Check() error {
 		case !isKnob || len(values) == 1:
 			return fmt.Errorf("--from: %s is not searched, so give its value to --%[1]s", a.Flag)
 		case !t.mayMove(a):
-			return errors.New("--from: your machines' MTU changes only among the values of --link-mtu")
+			return errors.New("--from: on your own machines, the tuner tries only the MTUs that you list in --link-mtu")
 		}
 	}
 	switch start := t.start(); {

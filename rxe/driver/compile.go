@@ -58,7 +58,7 @@ func (b builder) compile(ctx context.Context, kit kernel.Kit, source files, into
 func (b builder) runMake(ctx context.Context, work string, kit kernel.Kit) error {
 	headers := kit.Headers
 	if strings.ContainsAny(work+headers, " :") {
-		return fmt.Errorf("the kernel's makefiles take no path with a space or a colon, and so cannot build in %s for %s: XDG_CACHE_HOME moves the cache", work, headers)
+		return fmt.Errorf("the kernel's makefiles accept no path with a space or a colon, and so cannot build in %s for %s: set XDG_CACHE_HOME to move the cache", work, headers)
 	}
 	args := []string{"--silent", "--jobs", strconv.Itoa(runtime.NumCPU()), "-C", headers, "M=" + work, b.target.option + "=m", "modules"}
 	if !bytes.Contains(b.kernel.Config, []byte("\nCONFIG_DEBUG_INFO=y")) {

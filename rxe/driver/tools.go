@@ -45,7 +45,7 @@ func needCompiler(config []byte) error {
 	}
 	err := compiler.NeedFor(building)
 	if err != nil && compiler.From.Apt != "gcc" {
-		return fmt.Errorf("%w. That compiler built the kernel, and its headers take no other. Where it cannot be had, use --kernel with a tree that you built", err)
+		return fmt.Errorf("%w. That compiler built the kernel, and the kernel's headers accept no other. If you cannot install it, use --kernel with a tree that you built", err)
 	}
 	return err
 }

@@ -47,7 +47,7 @@ func checkUsedRXE(cell results.Cell, messages float64, packets int64) error {
 func checkAlone(payloadBytes int64, gauged ...int64) error {
 	const inFlight = 32 << 20 // which the sockets' buffers can hold at the end
 	if most := slices.Max(gauged); most > payloadBytes+payloadBytes/10+inFlight {
-		return fmt.Errorf("a node moved %d bytes over IP while the program moved %d, so its window cannot be placed: stop the node's other traffic", most, payloadBytes)
+		return fmt.Errorf("a node moved %d bytes over IP while the program moved %d, so the program's traffic cannot be told from the rest: stop the node's other traffic", most, payloadBytes)
 	}
 	return nil
 }

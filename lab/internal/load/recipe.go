@@ -48,7 +48,7 @@ func (r *recipes) Estimate(cell results.Cell) Estimate {
 // steadyPart is how much of the traffic beyond the pilot's a window aims to hold.
 const steadyPart = 0.8
 
-var errTooBrief = errors.New("the traffic ended before a window inside it could: raise --count or --duration")
+var errTooBrief = errors.New("the traffic was too short to measure a steady part of it: raise --count or --duration")
 
 func (r *recipes) Run(ctx context.Context, task Task) (Measurement, error) {
 	p, reports, err := r.pilotFor(ctx, task)

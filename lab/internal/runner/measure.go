@@ -39,7 +39,7 @@ func (b *bench) measure(ctx context.Context, s setup, step plan.Step) (measureme
 func (b *bench) explain(ctx context.Context, s setup, failure error) error {
 	settings := s.settings
 	if settings.Impairment.LossPercent > 0 {
-		failure = errors.Join(failure, fmt.Errorf("this run had --loss %s, which may be more than it can bear", s.cell.Loss))
+		failure = errors.Join(failure, fmt.Errorf("this run had --loss %s, which may be more loss than it can recover from", s.cell.Loss))
 	}
 	if s.cell.Provider == axis.SIW { // The doctor knows only rxe.
 		return errors.Join(failure, b.Ping(ctx))
