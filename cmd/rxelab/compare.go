@@ -24,7 +24,7 @@ func compareCommand() *cobra.Command {
 	var tolerance, floor *float64
 	command := &cobra.Command{
 		Use:   "compare DIR_A [DIR_B]",
-		Short: "Say what changed from one sweep or module to another, by how much, where, and how surely",
+		Short: "Say whether and where the cost differs between two sweeps, or two builds of the driver",
 		Args:  cobra.RangeArgs(1, 2),
 		RunE: work(abandonable(func(command *cobra.Command, args []string) error {
 			comparison, err := compareFolders(args, measure)
@@ -48,8 +48,8 @@ func compareCommand() *cobra.Command {
 		})),
 	}
 	flags := command.Flags()
-	choiceFlag(flags, &measure, "measure", "what decides: cpu (per message), goodput or latency", compare.CPU, compare.Goodput, compare.Latency)
-	flags.Var(percentage(&tolerance), "fail-above", "exit 1 if a cell is surely more than this much worse, and 125 if that cannot be told")
+	choiceFlag(flags, &measure, "measure", "what to compare: cpu (per message), goodput or latency", compare.CPU, compare.Goodput, compare.Latency)
+	flags.Var(percentage(&tolerance), "fail-above", "exit with 1 if a cell is surely worse by more than this, and with 125 if the data cannot tell")
 	flags.Var(percentage(&floor), "noise-floor", "how far two sweeps on your machines differ with nothing changed (default by the clock)")
 	return command
 }

@@ -48,7 +48,7 @@ hardware. If it is cut off, the same command goes on where it stopped.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.out, "out", filepath.Join("results", demoLabel), "the results folder")
-	flags.BoolVar(&f.again, "again", false, "replace the demo in that folder, if it is finished or cannot be")
+	flags.BoolVar(&f.again, "again", false, "replace the demo in that folder if it is finished, or if it cannot be resumed")
 	kernelFlag(flags, &f.kernel, axis.Kernel.Help)
 	f.add(flags, "accel")
 	return command

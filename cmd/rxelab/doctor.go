@@ -32,10 +32,12 @@ func doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Find what breaks or slows Soft-RoCE, and name the fix",
-		Long: `Tries on this machine what an RDMA program would do, as the user who runs it:
-loading the provider, opening each device, registering memory, sending a message
-and connecting through rdma_cm. With --testbed it does so on both nodes, as the
-user who logs in, and then between them. It says what it did not try, changes
+		Long: `Takes the steps that an RDMA program would take on this machine, with your
+rights. It loads the provider, opens each device, registers memory, sends a
+message and connects through rdma_cm.
+
+With --testbed it does so on both nodes, with the rights of the user who logs
+in, and then between the nodes. It says what it did not try, changes
 nothing, and exits 1 if a check fails.`,
 		Example: "  rxelab doctor --peer 192.0.2.1 -g 1 -s 1M\n  rxelab doctor --testbed ssh --server lab1 --client lab2",
 		Args:    cobra.NoArgs,

@@ -11,7 +11,7 @@ import (
 func downCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "down",
-		Short: "Stop the pair that is up",
+		Short: "Stop the guests that `rxelab up` started",
 		Args:  cobra.NoArgs,
 		RunE: work(func(command *cobra.Command, _ []string) error {
 			wasUp, err := testbed.Down(command.Context())

@@ -31,8 +31,9 @@ func pingpongCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "pingpong [HOST]",
 		Short: "Ping-pong over rxe with ibv_{rc,uc,ud}_pingpong or another rxelab",
-		Long: `Takes those programs' flags, speaks their protocol and prints their lines, so
-its Mbit/sec adds both directions. Without HOST it is the server.`,
+		Long: `Runs one end of a ping-pong. It has the flags, the protocol and the output of
+ibv_rc_pingpong, so its Mbit/sec adds both directions. Without HOST it is the
+server.`,
 		Args:    cobra.MaximumNArgs(1),
 		PreRunE: func(command *cobra.Command, _ []string) error { return f.check(command.Flags().Changed) },
 		RunE: work(func(command *cobra.Command, args []string) error {

@@ -33,9 +33,10 @@ func runCommand() *cobra.Command {
 	f := &runFlags{}
 	command := &cobra.Command{
 		Use:   "run [PLAN]",
-		Short: "Sweep on two nodes, and write a results folder with report.html",
-		Long: `Runs every combination of the axes' values, with the repeats interleaved.
-Each axis takes a list with commas. Sizes are binary: 4K is 4096.
+		Short: "Measure traffic between two machines, and write a results folder with report.html",
+		Long: `Measures every combination of the values that you give. Each combination is a
+cell, and the cells take turns until each has its repeats. A flag of the type
+list takes values with commas between them. Sizes are binary: 4K is 4096.
 
 PLAN is a built-in study (see rxelab plans) or a TOML file with the flags' keys,
 and flags override it. With no plan, and no transports, tests, modes or sizes,

@@ -33,7 +33,7 @@ func tuneCommand() *cobra.Command {
 	f := &tuneFlags{task: tune.Task{Goal: compare.CPU, Budget: 8 * time.Minute}}
 	command := &cobra.Command{
 		Use:   "tune",
-		Short: "Search a workload's settings for the best, and confirm the winner",
+		Short: "Find the best settings for a workload",
 		Long: `Searches these settings: ` + strings.Join(tune.Knobs(), ", ") + `.
 One that is given a value stays at it, and one that is given a list is searched
 within that. The other flags describe the workload, which by default is an rc

@@ -11,7 +11,7 @@ import (
 func upCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "up",
-		Short: "Keep the built-in pair of guests running, with rxe provisioned",
+		Short: "Start two guests with Soft-RoCE, and leave them running",
 		Long: `Boots the two guests and leaves them running for run and exec, until down.
 The server is 192.0.2.1 and the client 192.0.2.2, each with rxe0 on eth0.`,
 		Args: cobra.NoArgs,

@@ -48,7 +48,7 @@ var (
 	}
 	Modes = &Axis{
 		Flag: "modes", Column: "mode", Tunable: true, Basic: true, Swept: "poll,event", applies: isTrafficKnown,
-		Help:  "ways to wait: poll, event",
+		Help:  "how the program waits: poll (in a loop) or event (asleep)",
 		field: oneOf(func(c *Cell) *Mode { return &c.Mode }, Poll, Event),
 	}
 	Sizes = &Axis{
@@ -132,7 +132,7 @@ var (
 	}
 	Memories = &Axis{
 		Flag: "memory", Column: "memory", applies: usesVerbs,
-		Help:  "buffers are registered once, for each transfer, through a cache, or copied: once, each, cache, copy",
+		Help:  "when buffers are registered: once, each (for each transfer), cache, or copy (into a registered buffer)",
 		field: oneOf(func(c *Cell) *Memory { return &c.Memory }, RegisterOnce, RegisterEach, Cache, Copy),
 	}
 	CacheEntries = &Axis{
@@ -142,7 +142,7 @@ var (
 	}
 	Connections = &Axis{
 		Flag: "connection", Column: "connection", applies: func(c Cell) bool { return !c.Transport.Program() },
-		Help:  "reused, or each for a new one for each message",
+		Help:  "reused, or each: a new connection for each message",
 		field: oneOf(func(c *Cell) *Connection { return &c.Connection }, Reused, ConnectionEach),
 	}
 
@@ -159,7 +159,7 @@ var (
 		field: pin(func(c *Cell) *Pin { return &c.NUMAServer }),
 	}
 	NUMAClient = &Axis{
-		Flag: "numa-client", Column: "numa_client", Help: "the same for the client",
+		Flag: "numa-client", Column: "numa_client", Help: "the NUMA node of the client's memory and, unless it is pinned, of its CPUs, or none",
 		field: pin(func(c *Cell) *Pin { return &c.NUMAClient }),
 	}
 	Losses = &Axis{

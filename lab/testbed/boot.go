@@ -139,7 +139,7 @@ func (l launch) start(ctx context.Context, s spec) (*guests, error) {
 	link, err := openTaps(ctx)
 	s.Tapped = err == nil
 	if !s.Tapped {
-		fmt.Fprintf(l.progress, "The link is a unix socket without offloads, as taps cannot be had: %v\n%s\n",
+		fmt.Fprintf(l.progress, "The link is a unix socket without offloads, because no tap could be made: %v\n%s\n",
 			err, tapAdvice(err, os.DirFS("/proc/sys"), os.Geteuid() == 0))
 		if link, err = socketPair(); err != nil {
 			return nil, err
