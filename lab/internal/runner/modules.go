@@ -63,24 +63,40 @@ func buildModules(ctx context.Context, p results.Plan, build moduleBuilder, prog
 			// Other machines than the guests bring their own siw.
 			unneeded := name == siwModule && (!ownership.Of(p.Testbed).Boots || load.For(p).Objection(cell) != nil)
 			if _, has := sets[cell.Kernel][name]; !has && !unneeded {
-				recipe := driver.Recipe{Kernel: cell.Kernel, Source: p.DriverSource, Patches: patches}
-				if name == axis.Original {
-					recipe.Source = ""
-				}
+				recipe := driver.Recipe{Kernel: cell.Kernel, Source: sourceOf(name, p), Patches: patches}
 				if sets[cell.Kernel][name], err = build(ctx, name, recipe, progress); err != nil {
 					return nil, err
 				}
 			}
 		}
-		if set := sets[cell.Kernel]; set[moduleOn(results.Client, cell)].kernel != set[moduleOn(results.Server, cell)].kernel {
-			return nil, fmt.Errorf("the modules %s and %s need different kernels, as a patch touches a file outside the driver, and both guests boot the same one: leave out --server-module",
+	}
+	for kernel, set := range sets {
+		own := slices.DeleteFunc(slices.Clone(cells), func(cell results.Cell) bool { return cell.Kernel != kernel })
+		if err := set.checkKernels(own); err != nil {
+			return nil, err
+		}
+		set.moveBaselines(own)
+	}
+	return sets, nil
+}
+
+// sourceOf returns the folder that a module is built from, or "" for the kernel's own source.
+func sourceOf(name axis.Module, p results.Plan) string {
+	if name == axis.Original {
+		return ""
+	}
+	return p.DriverSource
+}
+
+// checkKernels refuses a cell whose two modules need different kernels.
+func (set moduleSet) checkKernels(cells []results.Cell) error {
+	for _, cell := range cells {
+		if set[moduleOn(results.Client, cell)].kernel != set[moduleOn(results.Server, cell)].kernel {
+			return fmt.Errorf("the modules %s and %s need different kernels, as a patch touches a file outside the driver, and both guests boot the same one: leave out --server-module",
 				cell.Module, cell.ModuleOnServer())
 		}
 	}
-	for kernel, set := range sets {
-		set.moveBaselines(slices.DeleteFunc(slices.Clone(cells), func(cell results.Cell) bool { return cell.Kernel != kernel }))
-	}
-	return sets, nil
+	return nil
 }
 
 // moveBaselines has cells without rxe, such as TCP's, run on the kernel of the module with the most patches, unless stock rxe runs too.
