@@ -19,7 +19,7 @@ type capture struct {
 }
 
 func (n *Node) startCapture() capture {
-	n.withoutGRO()
+	n.without("rx-gro") // or the driver could gather packets before the capture sees them
 	c := keep(n, capture{must(unix.Socket(unix.AF_PACKET, unix.SOCK_DGRAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)), make([]byte, 1<<16)})
 	try(unix.SetsockoptInt(c.fd, unix.SOL_SOCKET, unix.SO_RCVBUFFORCE, 32<<20))
 	protocol := uint16(unix.ETH_P_IP)

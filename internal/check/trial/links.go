@@ -4,10 +4,10 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/safchain/ethtool"
 	"github.com/vishvananda/netlink"
 
 	"rxelab/internal/netem"
+	"rxelab/internal/offloads"
 	"rxelab/rxe"
 )
 
@@ -56,15 +56,11 @@ func (n *Node) singly() {
 	n.later(func() error { return netlink.LinkSetGSOMaxSegs(link, int(link.Attrs().GSOMaxSegs)) })
 }
 
-// withoutGRO keeps a driver from gathering the packets that arrive, so that a capture sees each.
-func (n *Node) withoutGRO() {
-	tool := must(ethtool.NewEthtool())
-	set := func(on bool) error { return tool.Change(guestDevice.Netdev, map[string]bool{"rx-gro": on}) }
+// without turns a feature of the NIC off, by ethtool's name for it.
+func (n *Node) without(feature string) {
+	set := func(on bool) error { return offloads.Request(guestDevice.Netdev, map[string]bool{feature: on}) }
 	try(set(false))
-	n.later(func() error {
-		defer tool.Close()
-		return set(true)
-	})
+	n.later(func() error { return set(true) })
 }
 
 // retryingAfter has later queue pairs send their packets again after a timeout.
@@ -107,12 +103,31 @@ func (n *Node) overOtherLinks() {
 		n.overVLAN()
 		n.exchangeAll(portableOpcodes)
 	})
+	if n.UDPSegmentation {
+		n.within("over a link that splits trains, ", n.overSplittingLink)
+	}
 	for _, link := range badLinks {
 		n.within("", func() {
 			n.singly()
 			n.overBadLink(link, quickOrLong(n, 1, 4))
 		})
 	}
+}
+
+// overSplittingLink has the host's kernel split the trains that the NICs send, as a real NIC would before the wire.
+// The host does that for a virtio-net device that takes no large packets.
+func (n *Node) overSplittingLink() {
+	n.without("rx-gro-hw")
+	n.meet()
+	framesBefore, packetsBefore := nic().Attrs().Statistics.RxPackets, counted("rcvd_pkts")
+	n.meet()
+	n.exchangeAll(portableOpcodes)
+	n.runCase("each packet arrived in a frame of its own", func() {
+		packets := counted("rcvd_pkts") - packetsBefore
+		if frames := nic().Attrs().Statistics.RxPackets - framesBefore; frames < packets {
+			n.failf("%d packets arrived in %d frames", packets, frames)
+		}
+	})
 }
 
 func (n *Node) overBadLink(link badLink, rounds int) {
