@@ -74,19 +74,24 @@ func BenchmarkSeries(b *testing.B) {
 	}
 }
 
-// BenchmarkUpstream holds the patches that a maintainer could take against TCP. They change UDP, so both run on a small kernel that has them.
+// BenchmarkUpstream holds the patches that a maintainer could take against TCP. They change UDP, so they run on a small kernel,
+// where TCP costs less than on Debian's. On Debian's kernel, patch 7 of the series optimized stands in for that change.
 func BenchmarkUpstream(b *testing.B) {
 	alone(b)
-	const flags = "--patches upstream --rxe-module built --clock instructions --offloads all --transports rc,tcp --tests stream --modes event " +
-		"--sizes 64K --reps 3 --duration 300ms --no-profile --kernel "
-	for _, kernel := range []string{"latest", "6.12"} {
-		b.Run(kernel, func(b *testing.B) {
-			costs := map[axis.Transport]float64{}
-			for _, group := range sweep(b, flags+kernel).Groups() {
-				costs[group.Cell.Transport] = cost(group)
-			}
-			report(b, costs[axis.RC], costs[axis.TCP], 3)
-		})
+	const flags = "--clock instructions --offloads all --transports rc,tcp --tests stream --modes event --sizes 64K --reps 3 --duration 300ms --no-profile "
+	for _, build := range []struct{ name, flags string }{
+		{"debian", "--patches optimized --rxe-module patch7"},
+		{"small", "--patches upstream --rxe-module built"},
+	} {
+		for _, kernel := range []string{"latest", "6.12"} {
+			b.Run(build.name+"/"+kernel, func(b *testing.B) {
+				costs := map[axis.Transport]float64{}
+				for _, group := range sweep(b, flags+build.flags+" --kernel "+kernel).Groups() {
+					costs[group.Cell.Transport] = cost(group)
+				}
+				report(b, costs[axis.RC], costs[axis.TCP], 3)
+			})
+		}
 	}
 }
 
