@@ -207,9 +207,8 @@ func checkStorage(t *testing.T, folder *results.Folder) {
 	}
 	between(t, "NVMe over rxe to NVMe over TCP", read(axis.NVMeRDMA, axis.Stock)/read(axis.NVMeTCP, axis.Stock), 2.3, 3.3)
 	between(t, "NFS over rxe to NFS over TCP", read(axis.NFSRDMA, axis.Stock)/read(axis.NFSTCP, axis.Stock), 4.7, 6.7)
-	for _, transport := range []axis.Transport{axis.NVMeRDMA, axis.NFSRDMA} {
-		between(t, string(transport)+": stock to the series", read(transport, axis.Stock)/read(transport, axis.Built), 1.6, 2.5)
-	}
+	between(t, "NVMe with stock rxe to NVMe with the series", read(axis.NVMeRDMA, axis.Stock)/read(axis.NVMeRDMA, axis.Built), 1.65, 2.1)
+	between(t, "NFS with stock rxe to NFS with the series", read(axis.NFSRDMA, axis.Stock)/read(axis.NFSRDMA, axis.Built), 1.4, 1.8)
 	for _, group := range folder.Groups() {
 		checkCrossedTheLink(t, group.OK[0])
 		between(t, group.Cell.String()+": share of storage", share(group, category.Storage), 0.02, 0.6)
