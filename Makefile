@@ -34,7 +34,7 @@ VAGRANT_NEEDS := $(RUN_NEEDS) git:git iproute2:ip openssh-client:ssh dnsmasq-bas
 BENCH_NEEDS := $(RUN_NEEDS) $(VERBS_NEEDS) $(BUILDER_NEEDS) perftest:ib_send_bw iperf3:iperf3 chromium:chromium fio:fio $(KERNEL_NEEDS) git:git libisal-dev:/usr/include/isa-l/crc.h
 BUILD_NEEDS := $(if $(wildcard $(ECHARTS)),,npm:npm)
 
-.PHONY: build install dist box demo test test-slow test-arm64 test-driver test-vagrant lint bench generate clean run-needs test-needs slow-needs bench-needs
+.PHONY: build install dist box demo test test-slow test-arm64 test-driver test-vagrant lint bench generate clean run-needs test-needs slow-needs driver-needs bench-needs
 .NOTPARALLEL:
 
 build: $(ECHARTS)
@@ -84,8 +84,7 @@ bin/arm64/root:
 	@$(NEED) mmdebstrap:mmdebstrap
 	.ci/debian-root $@ trixie arm64 bash dash coreutils iproute2 ibverbs-utils ibverbs-providers
 
-test-driver: build
-	@$(NEED) $(DRIVER_NEEDS)
+test-driver: driver-needs build
 	go test -count=1 -timeout 8h -v -tags driver -run '^TestDriver' ./e2e ./rxe/driver
 
 test-vagrant: build
@@ -110,6 +109,9 @@ test-needs:
 
 slow-needs:
 	@$(NEED) $(BUILD_NEEDS) $(SLOW_NEEDS)
+
+driver-needs:
+	@$(NEED) $(BUILD_NEEDS) $(DRIVER_NEEDS)
 
 bench-needs:
 	@$(NEED) $(BUILD_NEEDS) $(BENCH_NEEDS)
