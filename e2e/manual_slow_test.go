@@ -15,20 +15,21 @@ import (
 
 // runElsewhere names the test that runs the commands which match a pattern.
 var runElsewhere = map[string]string{
-	`^make (test|build)`:             "make test itself",
-	`/rxelab-arm64 `:                 "make test-arm64",
-	`^(CGO_ENABLED=0 )?go (mod|run)`: "TestBootLibrary",
-	`--patches fixes|--format text`:  "TestDriverFromAnEditToAMail",
-	`--patches upstream`:             "BenchmarkUpstream",
-	`--testbed ssh`:                  "TestSlowSSH",
-	`-- make test$|^go test -exec`:   "TestSlowProjectFromAnEmptyCache",
-	`^make (install|dist)`:           "TestSlowInstalled",
-	`vagrant|^scp |^make box`:        "TestVagrant",
+	`^make (test|build)`:                                       "make test itself",
+	`/rxelab-arm64 `:                                           "make test-arm64",
+	`^(CGO_ENABLED=0 )?go (mod|run)`:                           "TestBootLibrary",
+	`--patches fixes|--format text`:                            "TestDriverFromAnEditToAMail",
+	`check .*--patches optimized`:                              "TestDriverSeriesPassTheCheck",
+	`--patches upstream`:                                       "BenchmarkUpstream",
+	`--testbed ssh`:                                            "TestSlowSSH",
+	`-- make test$|^go test -exec`:                             "TestSlowProjectFromAnEmptyCache",
+	`^make (install|dist)`:                                     "TestSlowInstalled",
+	`vagrant|^scp |^make box`:                                  "TestVagrant",
 	`^make (tinyconfig|-j)|^scripts/|^rxelab run --kernel \. `: "TestSlowKernelFromATree",
 }
 
 // needsRXE matches the commands for a machine that has it.
-var needsRXE = regexp.MustCompile(`^(sudo )?rxelab (doctor|link|pingpong|profile)|# on the server`)
+var needsRXE = regexp.MustCompile(`^(sudo )?rxelab (doctor($| +#| --peer)|link|pingpong|profile)|# on the server`)
 
 // shortened stands in for rxelab. A later flag overrides an earlier one.
 const shortened = `#!/bin/sh
