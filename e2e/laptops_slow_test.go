@@ -9,6 +9,13 @@ import (
 	"testing"
 )
 
+const wineCommand = "PATH=$PATH:/usr/lib/wine; unshare -rn $(command -v wine64 wine | head -1) "
+
+// prepareWine gives a Wine older than 8.15 the library from which Go's runtime takes random bytes. It forwards to an older function of the same kind.
+const prepareWine = wineCommand + `wineboot; library=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
+	printf 'LIBRARY bcryptprimitives\nEXPORTS ProcessPrng = advapi32.SystemFunction036\n' >random.def
+	test -e "$library" || ld -m i386pep --shared -e 0 -o "$library" random.def`
+
 // Wine runs the build for Windows. Nothing here can run those for macOS.
 func TestSlowLaptopsReadResults(t *testing.T) {
 	dir := t.TempDir()
@@ -22,8 +29,9 @@ func TestSlowLaptopsReadResults(t *testing.T) {
 
 	t.Setenv("WINEPREFIX", filepath.Join(dir, "wine"))
 	t.Setenv("WINEDEBUG", "-all")
-	const wine = "PATH=$PATH:/usr/lib/wine; unshare -rn $(command -v wine64 wine | head -1) rxelab_1_windows_amd64/rxelab.exe "
+	const wine = wineCommand + "rxelab_1_windows_amd64/rxelab.exe "
 	t.Cleanup(func() { _ = exec.Command("sh", "-c", "PATH=$PATH:/usr/lib/wine; wineserver -w").Run() })
+	shell(t, dir, prepareWine).want(t, 0)
 	for _, command := range []string{"export instructions", "compare instructions generic-crc", "report instructions generic-crc --format markdown"} {
 		onLinux := shell(t, dir, binary+" "+command).want(t, 0).stdout
 		if got := shell(t, dir, wine+command).want(t, 0).stdout; got != onLinux {
