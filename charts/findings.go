@@ -17,7 +17,26 @@ type finding struct {
 	Marks []int // the cells on which it rests
 }
 
+// findings puts what differs between sweeps or builds first. A single sweep of storage asks which transport is cheaper, so there that answer leads.
 func (d *dataset) findings() (all []finding) {
+	for _, i := range d.given {
+		for _, f := range findings.Of(d.folders[i]) {
+			if len(d.given) > 1 {
+				f.Text = strings.TrimSpace(f.Text + " From " + d.names[i] + ".")
+			}
+			all = append(all, finding{f, d.indexesIn(f.Cells, slices.Compact([]int{d.costsOf(i), i})...)})
+		}
+	}
+	at := 0
+	for i, f := range all {
+		if f.Kind == findings.Storage && len(d.given) == 1 {
+			at = i + 1
+		}
+	}
+	return slices.Insert(all, at, d.differences()...)
+}
+
+func (d *dataset) differences() (all []finding) {
 	for _, c := range d.comparisons {
 		if c.Comparison == nil {
 			continue
@@ -25,14 +44,6 @@ func (d *dataset) findings() (all []finding) {
 		if f, made := findings.Between(c.Comparison, c.nameA, c.nameB); made {
 			marks := slices.Concat(d.indexesIn(f.Cells[:min(1, len(f.Cells))], c.a), d.indexesIn(f.Cells[min(1, len(f.Cells)):], c.b))
 			all = append(all, finding{f, marks})
-		}
-	}
-	for _, i := range d.given {
-		for _, f := range findings.Of(d.folders[i]) {
-			if len(d.given) > 1 {
-				f.Text = strings.TrimSpace(f.Text + " From " + d.names[i] + ".")
-			}
-			all = append(all, finding{f, d.indexesIn(f.Cells, slices.Compact([]int{d.costsOf(i), i})...)})
 		}
 	}
 	return all

@@ -1,0 +1,33 @@
+package charts
+
+import (
+	"io"
+	"slices"
+	"testing"
+
+	"rxelab/lab/findings"
+	"rxelab/lab/results"
+)
+
+func TestAStudyOfStorageLeadsWithItsTransports(t *testing.T) {
+	kinds := func(folders ...*results.Folder) (all []findings.Kind) {
+		found, err := Write(io.Discard, folders...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, f := range found {
+			all = append(all, f.Kind)
+		}
+		return slices.Compact(all)
+	}
+	storage := load(t, "../../findings/testdata/storage")
+	for i := range storage.Runs { // The folder has no profiles.
+		storage.Runs[i].Client.Samples, storage.Runs[i].Server.Samples = nil, nil
+	}
+	if got := kinds(storage); got[0] != findings.Storage || got[1] != findings.Difference {
+		t.Errorf("one sweep has the findings %v", got)
+	}
+	if got := kinds(storage, storage); got[0] != findings.Difference {
+		t.Errorf("two sweeps have the findings %v", got)
+	}
+}
