@@ -75,25 +75,22 @@ type direction struct{ from, to Account }
 
 func (d direction) captured() bool { return d.from.Captured && d.to.Captured }
 
-// counts describes how many packets of a probe were seen at each point of the path.
+// counts describes how far the packets of a probe came, which the receiver's rxe did not take.
 func (d direction) counts(i int) string {
-	took := 0
-	if d.to.In[i].Received {
-		took = 1
-	}
 	if !d.captured() {
-		return fmt.Sprintf("the %s's rxe took %d, and the %s counted %d send errors", d.to.Node, took, d.from.Node, d.from.SendErrors)
+		return fmt.Sprintf("the %s's rxe took none, and the %s counted %d send errors", d.to.Node, d.from.Node, d.from.SendErrors)
 	}
-	return fmt.Sprintf("%d left the %s, %d reached the %s, and its rxe took %d", d.from.Out[i].Packets, d.from.Node, d.to.In[i].Packets, d.to.Node, took)
+	return fmt.Sprintf("%d left the %s, %d reached the %s, and its rxe took none", d.from.Out[i].Packets, d.from.Node, d.to.In[i].Packets, d.to.Node)
 }
 
 func (d direction) judgeSmall() Finding {
 	const id = "reachability"
 	out, in := d.from.Out[0], d.to.In[0]
-	evidence := fmt.Sprintf("RoCE packets from %s to %s: %s", d.from.Address, d.to.Address, d.counts(0))
+	packets := fmt.Sprintf("RoCE packets from %s to %s", d.from.Address, d.to.Address)
+	evidence := packets + ": " + d.counts(0)
 	switch {
 	case in.Received:
-		return ok(evidence).about(id, Path)
+		return ok(fmt.Sprintf("%s reach the %s's rxe", packets, d.to.Node)).about(id, Path)
 	case out.Packets == 0 && (d.from.Captured || d.from.SendErrors > 0):
 		return fail(fmt.Sprintf("the %s drops outgoing UDP port %d, with send_err up by %d. %s", d.from.Node, rocePort, d.from.SendErrors, evidence),
 			cmp.Or(d.from.Remedies.AllowOut, findFilter)).about(id, d.from.Node)
