@@ -58,7 +58,7 @@ func (s *sweepData) implementation(group results.Group) string {
 	e := s.Manifest.Environments[group.OK[0].Environment]
 	switch {
 	case e.Client.ModuleName+e.Server.ModuleName != "":
-		return "another driver than the kernel's"
+		return "a module that rxelab loaded"
 	case e.Client.CRC != e.Server.CRC:
 		return e.Client.CRC + " and " + e.Server.CRC
 	default:
