@@ -149,10 +149,11 @@ func TestDriverOnABadLink(t *testing.T) {
 	t.Run("bits flipped on UC", dropsFlippedBits)
 }
 
-// UC sends nothing again, so a damaged message is either lost or delivered.
+// UC sends nothing again, so a damaged message is either lost or delivered. The sender is stock rxe, whose packets
+// have no UDP checksum. The series' packets have one, which would catch the damage before the ICRC could.
 func dropsFlippedBits(t *testing.T) {
 	in(t, results.Client, "ip link set eth0 gso_max_segs 1; tc qdisc add dev eth0 root netem corrupt 2%").want(t, 0)
-	const load = "--transports uc --tests stream --sizes 16K --count 300"
+	const load = "--transports uc --tests stream --sizes 16K --count 300 --rxe-module stock --server-module built"
 	run := verifies(t, 1, load).Runs[0]
 	between(t, "messages lost", float64(run.Traffic.Lost), 40, 200)
 
