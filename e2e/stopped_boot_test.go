@@ -3,38 +3,13 @@
 package e2e
 
 import (
-	"encoding/json"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/prometheus/procfs"
-
 	"rxelab/lab/results"
 )
-
-// processesOfThePair returns the process IDs of the QEMUs and the keeper of the pair that is up.
-func processesOfThePair(t *testing.T) (qemus map[results.Side]int, keeper int) {
-	data, err := os.ReadFile(filepath.Join(os.Getenv("XDG_RUNTIME_DIR"), "rxelab", "spec.json"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var spec struct{ Processes map[results.Side]int }
-	if err := json.Unmarshal(data, &spec); err != nil {
-		t.Fatal(err)
-	}
-	qemu, err := procfs.NewProc(spec.Processes[results.Server])
-	if err != nil {
-		t.Fatal(err)
-	}
-	stat, err := qemu.Stat()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return spec.Processes, stat.PPID
-}
 
 func TestBootAStoppedQEMUIsNamed(t *testing.T) {
 	up(t, "")

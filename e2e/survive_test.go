@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"testing"
@@ -23,6 +24,27 @@ func childrenOf(parent *os.Process) (children procfs.Procs) {
 	return children
 }
 
+// processesOfThePair returns the process IDs of the QEMUs and the keeper of the pair that is up.
+func processesOfThePair(t *testing.T) (qemus map[results.Side]int, keeper int) {
+	data, err := os.ReadFile(filepath.Join(os.Getenv("XDG_RUNTIME_DIR"), "rxelab", "spec.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var spec struct{ Processes map[results.Side]int }
+	if err := json.Unmarshal(data, &spec); err != nil {
+		t.Fatal(err)
+	}
+	qemu, err := procfs.NewProc(spec.Processes[results.Server])
+	if err != nil {
+		t.Fatal(err)
+	}
+	stat, err := qemu.Stat()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return spec.Processes, stat.PPID
+}
+
 func awaitEnd(t *testing.T, guests procfs.Procs) {
 	for _, guest := range guests {
 		await(t, "QEMU to end", func() bool { stat, err := guest.Stat(); return err != nil || stat.State == "Z" })
@@ -40,6 +62,11 @@ func storedLines(t *testing.T, out string) []byte {
 
 // checkResumed wants a folder to begin as it did, and to have each run once, with its profiles.
 func checkResumed(t *testing.T, out string, before []byte, runs int) {
+	checkKept(t, out, before, runs, 0)
+}
+
+// checkKept is checkResumed for a sweep in which some runs failed.
+func checkKept(t *testing.T, out string, before []byte, runs, failed int) {
 	folder, ids := loaded(t, out), map[string]bool{}
 	for _, run := range folder.Runs {
 		ids[run.ID] = true
@@ -51,7 +78,7 @@ func checkResumed(t *testing.T, out string, before []byte, runs int) {
 			}
 		}
 	}
-	if kept := bytes.HasPrefix(storedLines(t, out), before); !kept || len(ids) != runs || len(folder.Runs) != runs || folder.Count(results.OK) != runs {
+	if kept := bytes.HasPrefix(storedLines(t, out), before); !kept || len(ids) != runs || len(folder.Runs) != runs || folder.Count(results.OK) != runs-failed {
 		t.Errorf("%d runs, of which %d distinct and %d ok, want %d; the earlier ones were kept: %v", len(folder.Runs), len(ids), folder.Count(results.OK), runs, kept)
 	}
 }
