@@ -34,7 +34,7 @@ VAGRANT_NEEDS := $(RUN_NEEDS) git:git iproute2:ip openssh-client:ssh dnsmasq-bas
 BENCH_NEEDS := $(RUN_NEEDS) $(VERBS_NEEDS) $(BUILDER_NEEDS) perftest:ib_send_bw iperf3:iperf3 chromium:chromium fio:fio $(KERNEL_NEEDS) git:git libisal-dev:/usr/include/isa-l/crc.h
 BUILD_NEEDS := $(if $(wildcard $(ECHARTS)),,npm:npm)
 
-.PHONY: build install dist box demo test test-slow test-arm64 test-driver test-vagrant lint bench generate clean run-needs test-needs slow-needs driver-needs bench-needs
+.PHONY: build install dist box demo test test-slow test-arm64 test-driver test-vagrant soak lint bench generate clean run-needs test-needs slow-needs driver-needs bench-needs
 .NOTPARALLEL:
 
 build: $(ECHARTS)
@@ -90,6 +90,9 @@ test-driver: driver-needs build
 test-vagrant: build
 	@$(NEED) $(VAGRANT_NEEDS)
 	go test -count=1 -timeout 1h -v -tags vagrant -run '^TestVagrant' ./e2e
+
+soak: slow-needs build
+	go test -count=1 -timeout 3h -v -tags slow -run '^TestSoak' ./e2e
 
 bench: bench-needs build
 	go test -count=1 -p 1 -timeout 4h -tags bench -run '^$$' -bench . -benchtime 1x ./e2e ./charts ./rxe/driver
