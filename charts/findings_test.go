@@ -20,10 +20,7 @@ func TestAStudyOfStorageLeadsWithItsTransports(t *testing.T) {
 		}
 		return slices.Compact(all)
 	}
-	storage := load(t, "../../findings/testdata/storage")
-	for i := range storage.Runs { // The folder has no profiles.
-		storage.Runs[i].Client.Samples, storage.Runs[i].Server.Samples = nil, nil
-	}
+	storage := withoutProfiles(load(t, "../../findings/testdata/storage")) // They were not kept.
 	if got := kinds(storage); got[0] != findings.Storage || got[1] != findings.Difference {
 		t.Errorf("one sweep has the findings %v", got)
 	}

@@ -8,17 +8,21 @@ import (
 	"rxelab/lab/results"
 )
 
-// asPatch returns two stored sweeps as one, in which the second's runs had a patched driver.
-func asPatch(t *testing.T) *results.Folder {
-	folder := load(t, "instructions")
-	slower := load(t, "generic-crc")
-	folder.Traces, folder.Manifest.Plan.DriverSource = nil, "/home/someone/linux"
+func withoutProfiles(folder *results.Folder) *results.Folder {
 	for i := range folder.Runs {
 		folder.Runs[i].Client.Samples, folder.Runs[i].Server.Samples = nil, nil
 	}
+	return folder
+}
+
+// asPatch returns two stored sweeps as one, in which the second's runs had a patched driver.
+func asPatch(t *testing.T) *results.Folder {
+	folder := withoutProfiles(load(t, "instructions"))
+	slower := withoutProfiles(load(t, "generic-crc"))
+	folder.Traces, folder.Manifest.Plan.DriverSource = nil, "/home/someone/linux"
 	for _, run := range slower.Runs {
 		if run.Cell.Transport == axis.RC {
-			run.Cell.CRC, run.Cell.Module, run.Client.Samples, run.Server.Samples = axis.AutoCRC, axis.Built, nil, nil
+			run.Cell.CRC, run.Cell.Module = axis.AutoCRC, axis.Built
 			folder.Runs = append(folder.Runs, run)
 		}
 	}
