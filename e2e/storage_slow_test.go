@@ -28,10 +28,36 @@ func TestSlowStorageVerifies(t *testing.T) {
 	}
 }
 
+const briefStorage = " --sizes 64K --reps 1 --no-profile "
+
+// storageUnderWay returns a sweep whose fio has started.
+func storageUnderWay(t *testing.T, flags string) (*exec.Cmd, func() outcome) {
+	run := command(t, strings.Fields("run"+briefStorage+"--tests write --duration 1m --out "+t.TempDir()+" "+flags)...)
+	wait := start(t, run)
+	await(t, "fio's first mark", func() bool { return in(t, results.Client, "ls /run/rxelab/storage/scratch/*prerun*").status == 0 })
+	return run, wait
+}
+
+// The server's end is taken away while the client is stopped, so the client wakes with I/O that nobody will answer.
+func TestSlowStorageIsAbandonedWhenItsServerIsGone(t *testing.T) {
+	up(t, "")
+	qemus, _ := processesOfThePair(t)
+	for _, transport := range []string{"nfs-rdma", "nfs-tcp", "nvme-rdma", "nvme-tcp"} {
+		t.Run(transport, func(t *testing.T) {
+			_, wait := storageUnderWay(t, "--transports "+transport)
+			in(t, results.Client, "dmesg --clear; sleep 2").want(t, 0)
+			_ = syscall.Kill(qemus[results.Client], syscall.SIGSTOP)
+			wait().want(t, statusFailed, "is stopped by a signal")
+			_ = syscall.Kill(qemus[results.Client], syscall.SIGCONT)
+			checkCrossedTheLink(t, &sweep(t, briefStorage+"--tests read --count 50 --transports "+transport).Runs[0])
+			in(t, results.Client, "! dmesg | grep 'not responding, timed out'").want(t, 0)
+		})
+	}
+}
+
 func TestSlowStorageOnBorrowedNodes(t *testing.T) {
 	up(t, "")
 	ssh := sshLab(t)
-	const brief = " --sizes 64K --reps 1 --no-profile "
 	// The server has a target of its own, which must stay as it is.
 	in(t, results.Server, "modprobe nvmet-tcp; cd /sys/kernel/config/nvmet; mkdir subsystems/theirs ports/1").want(t, 0)
 	state := func() string { return inBoth(t, "set +e; "+storageLeft) + condition(t) }
@@ -42,28 +68,21 @@ func TestSlowStorageOnBorrowedNodes(t *testing.T) {
 			t.Errorf("the nodes are not as they were:\n%s", difference)
 		}
 	}
-	// underWay returns a sweep whose fio has started.
-	underWay := func(t *testing.T, flags string) (*exec.Cmd, func() outcome) {
-		run := command(t, strings.Fields("run "+ssh+brief+"--tests write --duration 1m --out "+t.TempDir()+" "+flags)...)
-		wait := start(t, run)
-		await(t, "fio's first mark", func() bool { return in(t, results.Client, "ls /run/rxelab/storage/scratch/*prerun*").status == 0 })
-		return run, wait
-	}
 
 	t.Run("at the end", func(t *testing.T) {
-		for _, run := range sweep(t, ssh+allStorage+brief+"--tests read --count 50").Runs {
+		for _, run := range sweep(t, ssh+allStorage+briefStorage+"--tests read --count 50").Runs {
 			checkCrossedTheLink(t, &run)
 		}
 		wantPutBack(t)
 	})
 	t.Run("after Ctrl-C", func(t *testing.T) {
-		run, wait := underWay(t, "--transports nvme-rdma")
+		run, wait := storageUnderWay(t, ssh+"--transports nvme-rdma")
 		_ = run.Process.Signal(syscall.SIGINT)
 		wait().want(t, statusInterrupted)
 		wantPutBack(t)
 	})
 	t.Run("at the next start, after the agents are killed", func(t *testing.T) {
-		run, wait := underWay(t, "--transports nfs-tcp")
+		run, wait := storageUnderWay(t, ssh+"--transports nfs-tcp")
 		inBoth(t, killAgent)
 		_ = run.Process.Kill()
 		wait()
@@ -72,14 +91,14 @@ func TestSlowStorageOnBorrowedNodes(t *testing.T) {
 		wantPutBack(t)
 	})
 	t.Run("wrong data fails a run that verifies", func(t *testing.T) {
-		_, wait := underWay(t, "--transports nvme-rdma --verify")
+		_, wait := storageUnderWay(t, ssh+"--transports nvme-rdma --verify")
 		in(t, results.Server, "while dd if=/dev/zero of=/dev/rxelab_memory bs=4M count=1 oflag=direct conv=nocreat; do sleep 0.2; done").want(t, 0)
 		wait().want(t, statusFailed, "verify: bad magic header")
 		wantPutBack(t)
 	})
 	t.Run("an NFS server that runs is left alone", func(t *testing.T) {
 		in(t, results.Server, "mkdir /tmp/nfsd; mount -t nfsd nfsd /tmp/nfsd; cd /tmp/nfsd; echo -3 >versions; echo tcp 2049 >portlist; echo 2 >threads").want(t, 0)
-		if run := sweep(t, ssh+brief+"--tests read --transports nfs-tcp").Runs[0]; run.Status != results.Skipped || !strings.Contains(run.Error, "runs an NFS server") {
+		if run := sweep(t, ssh+briefStorage+"--tests read --transports nfs-tcp").Runs[0]; run.Status != results.Skipped || !strings.Contains(run.Error, "runs an NFS server") {
 			t.Errorf("the run is %s: %s", run.Status, run.Error)
 		}
 		in(t, results.Server, "cat /tmp/nfsd/portlist; echo threads $(cat /tmp/nfsd/threads)").want(t, 0, "tcp 2049", "threads 2")

@@ -1,6 +1,11 @@
 package storage
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+)
 
 const mountDir = root + "/mount"
 
@@ -22,3 +27,14 @@ func attachNFS(f Fabric) (string, error) {
 }
 
 func detachNFS() error { return unmount(mountDir) }
+
+func abandonNFS() {
+	mounts, _ := procfs.GetMounts()
+	for _, mount := range mounts {
+		if mount.MountPoint == mountDir {
+			// Since Linux 6.5 this fails every request of the mount, and those that its unmounting would make.
+			_ = apply("/sys/fs/nfs", setting{mount.MajorMinorVer + "/shutdown", "1"})
+		}
+	}
+	_ = unix.Unmount(mountDir, unix.MNT_FORCE) // This fails the requests in flight, even if the mount is too busy to go.
+}

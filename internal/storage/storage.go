@@ -70,6 +70,13 @@ func Attach(f Fabric) (path string, err error) {
 	return attachNVMe(f)
 }
 
+// Abandon fails the I/O that waits for a server which may never answer. A process cannot be killed
+// while it has such I/O. Whatever Abandon cannot do is left to the I/O's timeout, and to Remove.
+func Abandon() {
+	abandonNFS()
+	_ = detachNVMe()
+}
+
 // Remove takes away whatever Export and Attach have made, except for the modules.
 func Remove() error {
 	err := errors.Join(detachNFS(), detachNVMe(), withdrawNFS(), withdrawNVMe(), os.RemoveAll(ScratchDir))

@@ -14,6 +14,9 @@ import (
 	"rxelab/internal/storage"
 )
 
+// drainingTime is how long the I/O of a run that is cut off may wait for the server.
+const drainingTime = 3 * time.Second
+
 func runClientProgram(ctx context.Context, a assignment, w *window, conn net.Conn) error {
 	server := converse(conn)
 	defer server.hangUp()
@@ -26,6 +29,9 @@ func runClientProgram(ctx context.Context, a assignment, w *window, conn net.Con
 		<-server.hungUp
 		stop(errOtherProgram)
 	}()
+	if r.Program.Storage != "" {
+		context.AfterFunc(ctx, func() { time.AfterFunc(drainingTime, storage.Abandon) })
+	}
 	r.betweenSteps(ctx, func() error {
 		if err := r.attachStorage(); err != nil {
 			return err
