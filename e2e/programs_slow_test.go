@@ -82,3 +82,20 @@ func TestSlowAServerWhoseClientNeverStartsIsPutBack(t *testing.T) {
 	in(t, results.Server, "touch /tmp/stopped").want(t, 0)
 	await(t, "the nodes to be put back", func() bool { return condition(t) == before })
 }
+
+func TestSlowASweepWaitsOnlyForOneThatWasCutOff(t *testing.T) {
+	up(t, "")
+	next := func() outcome {
+		return rxelab(t, strings.Fields("run --transports rc --tests stream --modes event --sizes 4K --count 5 --reps 1 --no-profile --out "+t.TempDir())...)
+	}
+	// The teardown outlasts the time for which a sweep that measures is waited for.
+	run := command(t, "run", "--no-profile", "--out", t.TempDir(), "--server-cmd", "iperf3 -s", "--client-cmd", "touch /tmp/started; sleep 777",
+		"--client-teardown", "sleep 30; touch /tmp/torn-down")
+	wait := start(t, run)
+	await(t, "the client's program", func() bool { return in(t, results.Client, "ls /tmp/started").status == 0 })
+	next().want(t, statusFailed, "another sweep is measuring on this node")
+	_ = run.Process.Kill()
+	wait()
+	next().want(t, 0)
+	in(t, results.Client, "ls /tmp/torn-down").want(t, 0)
+}

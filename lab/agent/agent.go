@@ -72,6 +72,7 @@ func (s *session) serve(conn io.ReadWriteCloser) error {
 			}
 		})
 	}
+	defer announceEnding()()
 	cancel()
 	calls.Wait()
 	return s.release()

@@ -58,8 +58,7 @@ func (c *Client) Release(ctx context.Context) error {
 func (s *session) provision(ctx context.Context, end End, _ exchange[nothing, nothing]) (err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	// A session that has just ended may still be putting the node back.
-	if s.journal, err = openJournal(ctx, 10*time.Second); err != nil {
+	if s.journal, err = takeJournal(ctx); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.journal)
