@@ -55,8 +55,8 @@ func Between(c *compare.Comparison, a, b string) (Finding, bool) {
 	f.Lead = fmt.Sprintf("%s takes %s CPU than %s, in %s.", capitalised(b), moreOrLess(largest), a, new(sweepData).describeLoad(largest.B.Cell, named...))
 	f.Text = fmt.Sprintf("That is over %s.", name(largest.B.Cell.Transport))
 	if judged > 1 {
-		f.Text = fmt.Sprintf("That is over %s, and is the clearest change of %d cells. It costs more in %d of them, and less in %d.",
-			name(largest.B.Cell.Transport), judged, verdicts[compare.Worse], verdicts[compare.Better])
+		f.Text = fmt.Sprintf("That is over %s, and is the clearest change of %d cells. %s",
+			name(largest.B.Cell.Transport), judged, tally(verdicts[compare.Worse], verdicts[compare.Better]))
 	}
 	if len(largest.Categories) > 0 && largest.Categories[0].Before > 0 {
 		move := largest.Categories[0]
@@ -67,6 +67,17 @@ func Between(c *compare.Comparison, a, b string) (Finding, bool) {
 	}
 	f.Text = strings.TrimSpace(f.Text + " " + cautions)
 	return f.restingOn(largest.A, largest.B), true
+}
+
+// tally says in how many cells the cost rose, and in how many it fell. It did one or the other in at least one.
+func tally(rose, fell int) string {
+	switch {
+	case fell == 0:
+		return fmt.Sprintf("The cost rose in %d of them, and fell in none.", rose)
+	case rose == 0:
+		return fmt.Sprintf("The cost fell in %d of them, and rose in none.", fell)
+	}
+	return fmt.Sprintf("The cost rose in %d of them, and fell in %d.", rose, fell)
 }
 
 // moreOrLess describes a sure change, as in "3.4% (0.6% to 6.2%) more".

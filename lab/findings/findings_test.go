@@ -73,7 +73,7 @@ func TestTheGenericCRC(t *testing.T) {
 	}
 	ratio := says(t, Of(fast), "Soft-RoCE (RC) takes # times as much CPU as TCP with offloads (# to # times), in a ping-pong of 64 KiB")
 	near(t, "RC to TCP", ratio[0], cost(fast.Groups()[0])/cost(fast.Groups()[1]), 0.005)
-	says(t, between(t, fast, slow), "B takes #% (#% to #%) more CPU than A, in a ping-pong…more in 1 of them, and less in 0. The largest change is in the packets' CRC")
+	says(t, between(t, fast, slow), "B takes #% (#% to #%) more CPU than A, in a ping-pong…The cost rose in 1 of them, and fell in none. The largest change is in the packets' CRC")
 }
 
 func between(t *testing.T, a, b *results.Folder) []Finding {
