@@ -60,19 +60,10 @@ func WriteMarkdown(w io.Writer, folders ...*results.Folder) error {
 	if shares := d.shareTable(); shares.Rows != nil {
 		m.table(shares)
 	}
-	m.heading(2, "Doubts and failures")
-	for _, s := range sources {
-		for _, doubted := range s.Doubts {
-			m.item("-", "In %s of %s, %s.", figure.Count(doubted.Runs, "run"), s.Name, doubted.Kind.Meaning())
-		}
-	}
-	for _, t := range d.unmeasured() {
-		m.item("-", "%s %s:", fmt.Sprint(t.Runs), string(t.Status))
-		m.code(t.Reason)
-	}
+	m.doubts(sources, d)
 	for _, s := range sources {
 		m.heading(2, "The environment of "+s.Name)
-		m.table(s.Environment)
+		m.environment(s.Environment)
 		m.line("It started on %s, with build %s of rxelab. This command repeats it:", s.Started, s.Build)
 		m.command(s.Command)
 	}
@@ -125,6 +116,33 @@ func (m *markdown) findings(found []finding) {
 		m.item(fmt.Sprint(i+1, "."), "**%s** %s", f.Lead, f.Text+f.Caveat())
 		if f.Command != "" {
 			m.command(f.Command)
+		}
+	}
+}
+
+func (m *markdown) doubts(sources []source, d *dataset) {
+	unmeasured := d.unmeasured()
+	if len(unmeasured) > 0 || slices.ContainsFunc(sources, func(s source) bool { return len(s.Doubts) > 0 }) {
+		m.heading(2, "Doubts and failures")
+	}
+	for _, s := range sources {
+		for _, doubted := range s.Doubts {
+			m.item("-", "In %s of %s, %s.", figure.Count(doubted.Runs, "run"), s.Name, doubted.Kind.Meaning())
+		}
+	}
+	for _, t := range unmeasured {
+		m.item("-", "%s %s:", fmt.Sprint(t.Runs), string(t.Status))
+		m.code(t.Reason)
+	}
+}
+
+// environment gives a fact only once if it holds for both nodes.
+func (m *markdown) environment(t table) {
+	for _, r := range t.Rows {
+		if fact, client, server := r.Entries[0].Text, r.Entries[1].Text, r.Entries[2].Text; client == server {
+			m.item("-", "%s: %s", fact, client)
+		} else {
+			m.item("-", "%s: %s on the client, and %s on the server", fact, client, server)
 		}
 	}
 }

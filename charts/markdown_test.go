@@ -20,6 +20,7 @@ func asPatch(t *testing.T) *results.Folder {
 	folder := withoutProfiles(load(t, "instructions"))
 	slower := withoutProfiles(load(t, "generic-crc"))
 	folder.Traces, folder.Manifest.Plan.DriverSource = nil, "/home/someone/linux"
+	folder.Manifest.Environments[0].Client.Patches = []string{"mine.patch"}
 	for _, run := range slower.Runs {
 		if run.Cell.Transport == axis.RC {
 			run.Cell.CRC, run.Cell.Module = axis.AutoCRC, axis.Built
@@ -43,6 +44,8 @@ func TestMarkdownOfAPatchCanBeMailed(t *testing.T) {
 	for phrase, wanted := range map[string]bool{
 		"1. **The changed driver takes 35.": true, "more CPU than the kernel's own driver, in a ping-pong of 64 KiB messages (event mode).**": true,
 		"--source linux": true, "/home/someone": false, "Profile ": false,
+		"changed by the patch mine.patch.": true, "Doubts and failures ##": false,
+		"- Accelerator: tcg -": true, "- Host name: client on the client, and server on the server -": true,
 	} {
 		if strings.Contains(words, phrase) != wanted {
 			t.Errorf("whether it has %q should be %v:\n%s", phrase, wanted, &text)

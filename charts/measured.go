@@ -3,6 +3,7 @@ package charts
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -67,7 +68,23 @@ func (d *dataset) measured() string {
 	if varied != nil {
 		sentences = append(sentences, fmt.Sprintf("It also varies %s.", figure.List(varied)))
 	}
-	return strings.Join(sentences, " ")
+	return strings.Join(append(sentences, d.patches()...), " ")
+}
+
+// patches has a sentence for each patch or series that a driver was built with.
+func (d *dataset) patches() (sentences []string) {
+	for _, folder := range d.folders {
+		var most []string // A sweep can measure each step of a series.
+		for _, e := range folder.Manifest.Environments {
+			most = slices.MaxFunc([][]string{most, e.Client.Patches, e.Server.Patches}, func(a, b []string) int { return len(a) - len(b) })
+		}
+		if len(most) == 1 {
+			sentences = append(sentences, fmt.Sprintf("The driver was changed by the patch %s.", most[0]))
+		} else if len(most) > 1 {
+			sentences = append(sentences, fmt.Sprintf("The driver was changed by %d patches from %s.", len(most), path.Base(folder.Manifest.Plan.Patches)))
+		}
+	}
+	return distinct(sentences)
 }
 
 // distinct keeps the first of each word.
