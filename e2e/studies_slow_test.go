@@ -27,7 +27,7 @@ func TestSlowStudies(t *testing.T) {
 			if check == nil {
 				t.Fatal("this study has no known answer")
 			}
-			began, out := time.Now(), t.TempDir()
+			began, out := time.Now(), t.ArtifactDir()
 			said := rxelab(t, "run", study, "--out", out).want(t, 0, "Report: ")
 			folder := loaded(t, out)
 			t.Logf("%d runs in %s\n%s", len(folder.Runs), time.Since(began).Round(time.Second), said.stdout)
