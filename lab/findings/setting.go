@@ -93,13 +93,16 @@ func (s *sweepData) describeSetting(a *axis.Axis, baseline results.Group, others
 		}
 	}
 	whose := " to " + name(baseline.Cell.Transport)
+	compared := fmt.Sprintf("--%s %s, the value", a.Flag, a.Display(baseline.Cell))
 	if a == axis.Transports {
-		whose = ""
+		whose, compared = "", s.baselineName(baseline)+","
+	} else if s.varies(axis.Modules) && axis.Modules.Applies(baseline.Cell) {
+		whose += " with the module " + axis.Modules.Display(baseline.Cell) // A setting can matter to one build, and not to another.
 	}
 	if !s.reportsCosts {
 		whose, f.weight = whose+", at the emulator's speed", minor
 	}
-	f.Text = fmt.Sprintf("In %s, compared with --%s %s, the value %s.", s.describeLoad(baseline.Cell, a), a.Flag, a.Display(baseline.Cell), strings.Join(clauses, "; "))
+	f.Text = fmt.Sprintf("In %s, compared with %s %s.", s.describeLoad(baseline.Cell, a), compared, strings.Join(clauses, "; "))
 	switch {
 	case matters:
 		f.Lead = fmt.Sprintf("The choice of --%s matters%s.", a.Flag, whose)
