@@ -45,16 +45,22 @@ func (n Node) Facts() []Fact {
 	}
 }
 
-// Conditions describes each environment in one line. The line holds what should be quoted together with a figure.
+// Conditions describes the environments in a few lines. They hold what should be quoted together with a figure.
 func (m Manifest) Conditions() []string {
 	var lines []string
+	offloads := map[string][]string{} // for each beginning of a line
 	for _, e := range m.Environments {
 		kernels := slices.Compact([]string{e.Client.Kernel, e.Server.Kernel})
-		lines = append(lines, fmt.Sprintf("Linux %s %s, on the %s clock. The link was %s, with %s",
-			strings.Join(kernels, " and "), e.machines(), strings.TrimSuffix(string(e.Clock), "s"), e.Link, e.offloads()))
+		line := fmt.Sprintf("Linux %s %s, on the %s clock. The link was %s, with ",
+			strings.Join(kernels, " and "), e.machines(), strings.TrimSuffix(string(e.Clock), "s"), e.Link)
+		offloads[line] = append(offloads[line], e.offloads())
 		if e.BootArgs != "" {
 			lines = append(lines, "The guests were booted with "+e.BootArgs)
 		}
+	}
+	for line, kinds := range offloads {
+		slices.Sort(kinds)
+		lines = append(lines, line+strings.Join(slices.Compact(kinds), ", or with "))
 	}
 	slices.Sort(lines)
 	lines = slices.Compact(lines)
