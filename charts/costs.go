@@ -3,6 +3,7 @@ package charts
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	echarts "github.com/go-echarts/go-echarts/v2/charts"
 	"github.com/go-echarts/go-echarts/v2/opts"
@@ -28,11 +29,18 @@ type reference struct {
 	cell cell
 }
 
+// patchWords makes words of the name of a patch's file, so that a label can be broken between them.
+var patchWords = strings.NewReplacer("-s-", "'s ", "-", " ")
+
 // addWaterfall draws the steps of a plan's view.
 func (s *section) addWaterfall(w results.Waterfall, cellOf func(results.Cell) cell) {
 	c := costChart{kind: "waterfall", title: join("CPU per message", w.Name)}
 	for _, step := range w.Steps {
-		c.cells, c.names = append(c.cells, cellOf(step.Cell)), append(c.names, step.Name)
+		name := step.Name
+		if value, patch, has := strings.Cut(name, ": "); has {
+			name = value + ": " + patchWords.Replace(patch)
+		}
+		c.cells, c.names = append(c.cells, cellOf(step.Cell)), append(c.names, name)
 	}
 	for _, level := range w.References {
 		c.references = append(c.references, reference{level.Name, cellOf(level.Cell)})

@@ -13,9 +13,12 @@ func explain(text string) template.HTML {
 	var html strings.Builder
 	done := 0
 	for _, use := range terms.In(text) {
-		fmt.Fprintf(&html, `%s<button type="button" class="term" popovertarget="term-%s">%s</button>`,
-			template.HTMLEscapeString(text[done:use.Start]), use.Anchor(), template.HTMLEscapeString(text[use.Start:use.End]))
-		done = use.End
+		// A line can break on either side of a button, so the punctuation beside one is tied to it.
+		start := done + len(strings.TrimRight(text[done:use.Start], "("))
+		end := len(text) - len(strings.TrimLeft(text[use.End:], ").,;:="))
+		fmt.Fprintf(&html, `%s<span class="tied">%s<button type="button" class="term" popovertarget="term-%s">%s</button>%s</span>`,
+			template.HTMLEscapeString(text[done:start]), text[start:use.Start], use.Anchor(), template.HTMLEscapeString(text[use.Start:use.End]), text[use.End:end])
+		done = end
 	}
 	return template.HTML(html.String() + template.HTMLEscapeString(text[done:]))
 }

@@ -92,6 +92,8 @@ export function heightOf(kind, options, width) {
 
 function finishRows(options, width) {
   nameAxis(options.xAxis[0], 34, number);
+  // A label's padding keeps it from its neighbours only if the label has a background.
+  Object.assign(options.xAxis[0].axisLabel, { padding: [0, 4], backgroundColor: "#0000" });
   options.yAxis.forEach((axis, i) => {
     Object.assign(axis, { axisTick: { show: false }, axisLine: { show: false } });
     axis.axisLabel = { color: palette().ink, interval: 0, ...(i === 0 && rowLabels(axis.data, width).style) };
