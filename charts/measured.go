@@ -63,7 +63,11 @@ func (d *dataset) measured() string {
 	}
 	var varied []string
 	for _, a := range d.varying {
-		varied = append(varied, fmt.Sprintf("%s (%s)", cmp.Or(axisWords[a], "a setting"), a.Column))
+		words := cmp.Or(axisWords[a], "a setting")
+		if !strings.HasSuffix(words, a.Column) {
+			words += " (" + a.Column + ")"
+		}
+		varied = append(varied, words)
 	}
 	if varied != nil {
 		sentences = append(sentences, fmt.Sprintf("It also varies %s.", figure.List(varied)))
@@ -79,9 +83,9 @@ func (d *dataset) patches() (sentences []string) {
 			most = slices.MaxFunc([][]string{most, e.Client.Patches, e.Server.Patches}, func(a, b []string) int { return len(a) - len(b) })
 		}
 		if len(most) == 1 {
-			sentences = append(sentences, fmt.Sprintf("The driver was changed by the patch %s.", most[0]))
+			sentences = append(sentences, fmt.Sprintf("The changed driver has the patch %s.", most[0]))
 		} else if len(most) > 1 {
-			sentences = append(sentences, fmt.Sprintf("The driver was changed by %d patches from %s.", len(most), path.Base(folder.Manifest.Plan.Patches)))
+			sentences = append(sentences, fmt.Sprintf("The changed driver has %d patches from %s.", len(most), path.Base(folder.Manifest.Plan.Patches)))
 		}
 	}
 	return distinct(sentences)
