@@ -17,19 +17,22 @@ type finding struct {
 	Marks []int // the cells on which it rests
 }
 
-// findings puts what differs between sweeps or builds first. A single sweep of storage asks which transport is cheaper, so there that answer leads.
+// findings puts what differs between sweeps or builds first. A single sweep leads with the answer to its own question, as does one of storage.
 func (d *dataset) findings() (all []finding) {
 	for _, i := range d.given {
 		for _, f := range findings.Of(d.folders[i]) {
 			if len(d.given) > 1 {
 				f.Text = strings.TrimSpace(f.Text + " From " + d.names[i] + ".")
+				if f.Kind == findings.Question { // The views of several sweeps are numbered together.
+					f.Anchor = "medians"
+				}
 			}
 			all = append(all, finding{f, d.indexesIn(f.Cells, slices.Compact([]int{d.costsOf(i), i})...)})
 		}
 	}
 	at := 0
 	for i, f := range all {
-		if f.Kind == findings.Storage && len(d.given) == 1 {
+		if (f.Kind == findings.Storage || f.Kind == findings.Question) && len(d.given) == 1 {
 			at = i + 1
 		}
 	}

@@ -3,6 +3,7 @@ package charts
 import (
 	"io"
 	"slices"
+	"strings"
 	"testing"
 
 	"rxelab/lab/findings"
@@ -26,5 +27,20 @@ func TestAStudyOfStorageLeadsWithItsTransports(t *testing.T) {
 	}
 	if got := kinds(storage, storage); got[0] != findings.Difference {
 		t.Errorf("two sweeps have the findings %v", got)
+	}
+}
+
+func TestAStudyOfASeriesOpensWithTheSeries(t *testing.T) {
+	d := newDataset([]*results.Folder{withoutProfiles(load(t, "../../findings/testdata/optimize"))})
+	var drawn []string
+	for _, c := range d.overviewCells(d.findings()) {
+		drawn = append(drawn, c.Cell.ID())
+	}
+	const stream = "-stream-event-65536-offloads=all"
+	if want := []string{"rc" + stream + "-rxe_module=unpatched", "rc" + stream + "-rxe_module=patch12", "tcp" + stream}; !slices.Equal(drawn, want) {
+		t.Errorf("the first picture has %v", drawn)
+	}
+	if lines := d.sources()[0].Conditions; len(lines) != 2 || !strings.HasSuffix(lines[0], "with no offloads, or with offloads, or with offloads and UDP segmentation") {
+		t.Errorf("the conditions are %q", lines)
 	}
 }

@@ -27,6 +27,9 @@ func (d *dataset) overview(found []finding) section {
 	return s
 }
 
+// maxOverviewCells is how many of a finding's cells are drawn.
+const maxOverviewCells = 5
+
 // overviewCells returns the load of the first finding that has costs, over each transport. The finding's own baseline is among them.
 func (d *dataset) overviewCells(found []finding) []cell {
 	// A poller's CPU is no cost, so it is drawn only if there is nothing else.
@@ -47,7 +50,11 @@ func (d *dataset) overviewCells(found []finding) []cell {
 		chosen = costly[:1]
 	}
 	first := chosen[0]
-	chosen = slices.DeleteFunc(slices.Clone(chosen[:min(2, len(chosen))]), func(c cell) bool { return c.clock != first.clock })
+	chosen = slices.DeleteFunc(slices.Clone(chosen), func(c cell) bool {
+		otherTraffic := c.Cell.Test != first.Cell.Test || c.Cell.Size != first.Cell.Size
+		return c.clock != first.clock || otherTraffic && c.index != chosen[min(1, len(chosen)-1)].index
+	})
+	chosen = chosen[:min(len(chosen), maxOverviewCells)]
 	for _, c := range costly {
 		drawn := slices.ContainsFunc(chosen, func(other cell) bool { return other.Cell.Transport == c.Cell.Transport })
 		if !drawn && c.folder == first.folder && sameLoad(c.Cell, first.Cell) {

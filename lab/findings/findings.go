@@ -19,6 +19,7 @@ type Kind string
 
 // The kinds.
 const (
+	Question   Kind = "question"   // the plan's own
 	Difference Kind = "difference" // between two sweeps
 	Ratio      Kind = "ratio"      // of one transport to another
 	Storage    Kind = "storage"    // NVMe or NFS over RDMA against the same over TCP
@@ -69,14 +70,18 @@ const (
 	cause
 	answer
 	warning // that bears on all the others
+	asked   // by the plan
 )
 
 // Of returns a folder's findings, the most important first. If the folder has a second sweep on the
 // instruction clock, the findings on costs and causes come from that sweep.
 func Of(folder *results.Folder) []Finding {
 	s := newSweepData(folder)
-	storage := s.storage()
-	found, mtu := slices.Concat(s.commands(), storage, s.ratios(), s.patched(), s.crc(), s.limits()), s.mtu()
+	storage, patched := s.storage(), s.patched()
+	found, mtu := slices.Concat(s.commands(), storage, patched, s.ratios(), s.crc(), s.limits()), s.mtu()
+	if patched == nil {
+		found = append(found, s.question()...)
+	}
 	var answered []*axis.Axis
 	if mtu != nil {
 		answered = append(answered, axis.LinkMTU)

@@ -44,6 +44,13 @@ func (s *sweepData) patched() []Finding {
 	if left := costs(first.B, results.Sides...); left != nil {
 		sentences = append(sentences, "Its CPU goes first to "+shares(left, 4)+".")
 	}
+	if unpatched, has := s.counterpart(first.B.Cell, axis.Modules, string(axis.Unpatched)); has {
+		before, _ := s.cost(unpatched.Summary(results.CPU(results.Sides...).PerMessage()).Median)
+		f, sentences = f.restingOn(unpatched), append(sentences, "Without the patches, the machines spend "+before+".")
+	}
+	if first.B.Cell.Offloads == axis.AllOffloads {
+		sentences = append(sentences, "That link has UDP segmentation.")
+	}
 	if others := s.ofDriver(slices.Delete(slices.Clone(all), lead, lead+1), s.driverName(first.B.Cell)); others != nil {
 		sentences = append(sentences, "Against TCP, it also has "+figure.List(others)+".")
 	}

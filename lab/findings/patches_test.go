@@ -26,8 +26,8 @@ func TestASeriesIsComparedWithTCPAndItsBestPatchIsNamed(t *testing.T) {
 		costs[group.Cell.ID()] = cost(group)
 	}
 	const stream = "-stream-event-65536"
-	got := says(t, Of(folder)[1:2], "Soft-RoCE with the patches up to number 12 takes # times as much CPU as TCP with offloads …(event mode, offloads=all)."+
-		"…In a stream of 64 KiB messages (event mode, offloads=on), patch 7 saves most, which is #% …In a ping-pong of 64 B messages (event mode, offloads=on), patch 8 saves most")
+	got := says(t, Of(folder)[:1], "Soft-RoCE with rxelab's experimental series up to patch 12 takes # times as much CPU as TCP with offloads …(event mode, offloads=all)."+
+		"…Without the patches, the machines spend 1,082,000.…In a stream of 64 KiB messages (event mode, offloads=on), patch 7 saves most, which is #% …In a ping-pong of 64 B messages (event mode, offloads=on), patch 8 saves most")
 	near(t, "the series to TCP", got[0], costs["rc"+stream+"-offloads=all-rxe_module=patch12"]/costs["tcp"+stream+"-offloads=all"], 0.005)
 	near(t, "patch 7", got[1]/100, 1-costs["rc"+stream+"-rxe_module=patch7"]/costs["rc"+stream+"-rxe_module=patch6"], 0.02)
 

@@ -54,6 +54,8 @@ func (s *sweepData) driverName(c results.Cell) string {
 		return "Soft-RoCE with rxelab's experimental series"
 	case c.Module == axis.Built && s.Manifest.Plan.Patches != "":
 		return "Soft-RoCE with the patches"
+	case strings.HasPrefix(string(c.Module), "patch") && !c.Module.IsFile() && s.Manifest.Plan.Patches == "optimized":
+		return "Soft-RoCE with rxelab's experimental series up to patch " + strings.TrimPrefix(string(c.Module), "patch")
 	case strings.HasPrefix(string(c.Module), "patch") && !c.Module.IsFile():
 		return "Soft-RoCE with the patches up to number " + strings.TrimPrefix(string(c.Module), "patch")
 	default:

@@ -1,0 +1,153 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"rxelab/internal/figure"
+	"rxelab/lab/axis"
+	"rxelab/lab/compare"
+	"rxelab/lab/results"
+)
+
+// maxLinesInLead is how many lines of a view the first sentence may name. With more, it names only the first.
+const maxLinesInLead = 3
+
+// lineEnd is the last step of a view's line.
+type lineEnd struct {
+	results.Point
+	line   string
+	unsure bool // whether its ratio may be noise
+}
+
+// question answers a plan's question with the first quantity of its first view, at the last step of that view's axis.
+// A view against TCP is left to the findings on transports, which also give the causes.
+func (s *sweepData) question() []Finding {
+	p, all := s.Manifest.Plan, s.Comparisons()
+	if p.Question == "" || len(all) == 0 || all[0].Title != p.Views[0].Title {
+		return nil
+	}
+	view, c := p.Views[0], all[0]
+	ends := s.lineEnds(c, view.Baseline)
+	if ends == nil {
+		return nil
+	}
+	first := ends[0]
+	baseline := view.Baseline.Apply(first.Cell)
+	f := Finding{Kind: Question, Anchor: "view-1", weight: asked}.restingOn(s.byCell[first.Cell])
+	if view.Baseline != nil {
+		f = f.restingOn(s.byCell[baseline])
+	}
+	if view.Crossover && len(c.Answers) > 0 {
+		f.Lead, f.Text, _ = strings.Cut(strings.Join(c.Answers, " "), ". ")
+		f.Lead += "."
+		return []Finding{f}
+	}
+	if baseline.Transport != first.Cell.Transport && baseline.Transport.OverTCP() {
+		return nil
+	}
+	against := " times that with " + c.Baseline
+	if baseline.Transport != first.Cell.Transport {
+		against = " times that of " + name(baseline.Transport)
+	}
+	inLead := len(ends)
+	if inLead > maxLinesInLead {
+		inLead = 1
+	}
+	f.Lead = fmt.Sprintf("With %s=%s, the %s came to %s.", c.Column, c.Steps[first.Step], inWords(c.Quantities[0]), outcomes(ends[:inLead], c.Quantities[0], against))
+	if rest := ends[inLead:min(len(ends), maxValues)]; len(rest) > 0 {
+		f.Text = fmt.Sprintf("It came to %s. ", outcomes(rest, c.Quantities[0], " times"))
+	}
+	for _, end := range ends[1:min(len(ends), maxValues)] {
+		f = f.restingOn(s.byCell[end.Cell])
+	}
+	f.Text += fmt.Sprintf("In %s over %s, %s.", s.describeLoad(first.Cell, axis.Named(view.Against)), name(first.Cell.Transport), figuresAt(first.Point, c.Quantities))
+	return []Finding{f}
+}
+
+// lineEnds returns the points at the last step at which some line has enough repeats, and a ratio if there is a baseline.
+func (s *sweepData) lineEnds(c results.Comparison, baseline results.Sweep) (ends []lineEnd) {
+	for step := len(c.Steps) - 1; step >= 0 && ends == nil; step-- {
+		for _, line := range c.Lines {
+			i := slices.IndexFunc(line.Points, func(p results.Point) bool {
+				_, hasRatio := p.Ratio(0)
+				return p.Step == step && p.Figures[0].Repeats >= minRepeats && (baseline == nil || hasRatio && p.Baselines[0].Repeats >= minRepeats)
+			})
+			if i >= 0 {
+				ends = append(ends, lineEnd{line.Points[i], line.Name, baseline != nil && s.mayBeNoise(line.Points[i], baseline, c.Quantities[0])})
+			}
+		}
+	}
+	return ends
+}
+
+// measureOf gives the quantities whose ratios can also be held to a 95% interval.
+var measureOf = map[string]compare.Measure{"cpu": compare.CPU, "goodput": compare.Goodput, "rtt-mean": compare.Latency, "rtt-p50": compare.Latency}
+
+// mayBeNoise reports whether a point's repeats overlap its baseline's, or the interval of their ratio includes 1.
+func (s *sweepData) mayBeNoise(p results.Point, baseline results.Sweep, q results.Quantity) bool {
+	if measure, has := measureOf[q.Key]; has {
+		if change, known := s.compareCells(s.byCell[p.Cell], s.byCell[baseline.Apply(p.Cell)], measure); known && !differs(change) {
+			return true
+		}
+	}
+	return p.Figures[0].High >= p.Baselines[0].Low && p.Figures[0].Low <= p.Baselines[0].High
+}
+
+// outcomes lists the first quantity of some lines, as in "0.10 times that with loss=0% for rc and 0.70 times for uc".
+// The first ratio is followed by the words of against.
+func outcomes(ends []lineEnd, q results.Quantity, against string) string {
+	words := make([]string, len(ends))
+	for i, end := range ends {
+		ratio, has := end.Ratio(0)
+		words[i] = withUnit(end.Figures[0], q)
+		if has {
+			words[i], against = figure.Plain(ratio)+against, " times"
+		}
+		if end.line != "" {
+			words[i] += " for " + end.line
+		}
+		if end.unsure {
+			words[i] += " (which may be noise)"
+		}
+	}
+	return figure.List(words)
+}
+
+// figuresAt gives each of a point's quantities, with the baseline's beside it.
+func figuresAt(p results.Point, quantities []results.Quantity) string {
+	var clauses []string
+	for i, q := range quantities {
+		if p.Figures[i].Repeats == 0 {
+			continue
+		}
+		clause := fmt.Sprintf("the %s came to %s", inWords(q), withUnit(p.Figures[i], q))
+		if p.Baselines != nil && p.Baselines[i].Repeats > 0 {
+			clause += ", against " + amount(p.Baselines[i])
+		}
+		clauses = append(clauses, clause)
+	}
+	return strings.Join(clauses, "; ")
+}
+
+func amount(s results.Summary) string {
+	if s.OnlyBounded() {
+		return "under " + figure.Rounded(s.High)
+	}
+	return figure.Rounded(s.Median)
+}
+
+func withUnit(s results.Summary, q results.Quantity) string {
+	return strings.Replace(amount(s)+" "+q.Unit, " %", "%", 1)
+}
+
+// inWords returns a quantity's title as it stands within a sentence.
+func inWords(q results.Quantity) string {
+	if strings.HasPrefix(q.Title, "CPU") || q.Title == "IOPS" {
+		return q.Title
+	}
+	title := strings.ToLower(q.Title[:1]) + q.Title[1:]
+	noun, statistic, _ := strings.Cut(title, ", ")
+	return strings.TrimSpace(statistic + " " + noun)
+}

@@ -1,0 +1,58 @@
+package findings
+
+import (
+	"slices"
+	"testing"
+
+	"rxelab/lab/axis"
+	"rxelab/lab/results"
+)
+
+func asking(folder *results.Folder, view results.View) *results.Folder {
+	folder.Manifest.Plan.Question, folder.Manifest.Plan.Views = "What does it cost?", []results.View{view}
+	return folder
+}
+
+func only(a *axis.Axis, value string) results.Sweep { return results.Sweep{}.With(a, []string{value}) }
+
+func TestAPlansQuestionIsAnsweredFirst(t *testing.T) {
+	folder := asking(varying(t, axis.Depth, "1,4,16", nil), results.View{Against: "depth", Show: []string{"cpu", "crc"}, Baseline: only(axis.Depth, "1")})
+	found := Of(folder)
+	near(t, "the ratio", says(t, found[:1], "With depth=16, the CPU per message came to # times that with depth=1. In a stream of 64 KiB messages (event mode) over RC, "+
+		"the CPU per message came to …instructions, against …; the CPU in crc per message came to")[0], 1.2, 0.01)
+	if cells := found[0].Cells; len(cells) != 2 || cells[0].Depth != 16 || cells[1].Depth != 1 {
+		t.Errorf("it rests on %v", cells)
+	}
+
+	folder.Manifest.Plan.Views[0].Crossover = true
+	says(t, Of(folder)[:1], "No crossover was found. …higher from 4 to 16")
+	folder.Manifest.Plan.Views[0] = results.View{Against: "depth", Show: []string{"client-cpu"}}
+	says(t, Of(folder)[:1], "With depth=16, the client's CPU per message came to … instructions. In a stream")
+}
+
+func TestAnAnswerSaysWhenItMayBeNoise(t *testing.T) {
+	folder := varying(t, axis.Depth, "1", nil)
+	for _, run := range folder.Runs {
+		run.Cell.Depth = 2
+		folder.Runs = append(folder.Runs, run)
+	}
+	says(t, Of(asking(folder, results.View{Against: "depth", Show: []string{"cpu"}, Baseline: only(axis.Depth, "1")}))[:1], "1.00 times that with depth=1 (which may be noise).")
+
+	// UC's three repeats all lie below its baseline's, but by less than their spread.
+	lossy := asking(load(t, "loss"), results.View{Against: "loss", Show: []string{"goodput"}, Baseline: only(axis.Losses, "0%")})
+	says(t, Of(lossy)[:1], "With loss=2%, the goodput came to 0.910 times that with loss=0% for rc (which may be noise), 0.874 times for uc (which may be noise) and")
+}
+
+func TestAQuestionIsLeftToOtherFindings(t *testing.T) {
+	unasked := asking(varying(t, axis.Depth, "1,4", nil), results.View{Against: "depth", Show: []string{"cpu"}})
+	unasked.Manifest.Plan.Question = ""
+	for name, folder := range map[string]*results.Folder{
+		"two repeats": load(t, "study"),
+		"against TCP": asking(load(t, "instructions"), results.View{Against: "sizes", Show: []string{"cpu"}, Baseline: only(axis.Transports, "tcp")}),
+		"no question": unasked,
+	} {
+		if slices.Contains(kinds(Of(folder)), Question) {
+			t.Errorf("%s: it has an answer", name)
+		}
+	}
+}
