@@ -85,17 +85,15 @@ func TestSlowAServerWhoseClientNeverStartsIsPutBack(t *testing.T) {
 
 func TestSlowASweepWaitsOnlyForOneThatWasCutOff(t *testing.T) {
 	up(t, "")
-	next := func() outcome {
-		return rxelab(t, strings.Fields("run --transports rc --tests stream --modes event --sizes 4K --count 5 --reps 1 --no-profile --out "+t.TempDir())...)
-	}
+	const next = "--transports rc --tests stream --modes event --sizes 4K --count 5 --reps 1 --no-profile"
 	// The teardown outlasts the time for which a sweep that measures is waited for.
-	run := command(t, "run", "--no-profile", "--out", t.TempDir(), "--server-cmd", "iperf3 -s", "--client-cmd", "touch /tmp/started; sleep 777",
+	run := command(t, "run", "--no-profile", "--out", t.TempDir(), "--link-mtu", "9000", "--server-cmd", "iperf3 -s", "--client-cmd", "touch /tmp/started; sleep 777",
 		"--client-teardown", "sleep 30; touch /tmp/torn-down")
 	wait := start(t, run)
 	await(t, "the client's program", func() bool { return in(t, results.Client, "ls /tmp/started").status == 0 })
-	next().want(t, statusFailed, "another sweep is measuring on this node")
+	rxelab(t, strings.Fields("run "+next+" --out "+t.TempDir())...).want(t, statusFailed, "another sweep is measuring on this node")
 	_ = run.Process.Kill()
 	wait()
-	next().want(t, 0)
+	between(t, "the MTU that the next sweep found", float64(sweep(t, next).Runs[0].Cell.LinkMTU), 1500, 1500)
 	in(t, results.Client, "ls /tmp/torn-down").want(t, 0)
 }

@@ -58,7 +58,7 @@ func (c *Client) Release(ctx context.Context) error {
 func (s *session) provision(ctx context.Context, end End, _ exchange[nothing, nothing]) (err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.journal, err = takeJournal(ctx); err != nil {
+	if s.journal, err = openJournal(ctx, noticingTime); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.journal)

@@ -30,7 +30,7 @@ var (
 	lacks  = method[[]string, nothing, []string]("lacks")
 )
 
-// Survey looks at the node.
+// Survey looks at the node. It first waits for up to three minutes if a sweep that was cut off is putting the node back.
 func (c *Client) Survey(ctx context.Context) (Survey, error) { return survey.ask(ctx, c, nothing{}) }
 
 // Ways tells how the node reaches each address that it has a route to.
@@ -50,7 +50,10 @@ func findLacking(_ context.Context, programs []string, x exchange[nothing, []str
 	}))
 }
 
-func takeSurvey(_ context.Context, _ nothing, x exchange[nothing, Survey]) error {
+func takeSurvey(ctx context.Context, _ nothing, x exchange[nothing, Survey]) error {
+	if err := awaitPutBack(ctx); err != nil {
+		return err
+	}
 	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func (p *Pair) findLink(ctx context.Context, placement results.Placement) (Link,
 	for _, side := range results.Sides {
 		sites[side] = &site{side: side, ssh: p.SSH[side]}
 	}
-	err := OnBoth(ctx, time.Minute, func(ctx context.Context, side results.Side) (err error) {
+	err := OnBoth(ctx, 4*time.Minute, func(ctx context.Context, side results.Side) (err error) {
 		sites[side].Survey, err = p.Nodes[side].Survey(ctx)
 		return err
 	})
