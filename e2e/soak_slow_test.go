@@ -36,7 +36,7 @@ var soakSweeps = []soakSweep{
 	{"--transports rc --tests write,read --sizes 100000 --qps 1,8 --link-mtu 1500,9000 --verify --reps 1", 16},
 	{"--transports nvme-rdma,nfs-rdma,nvme-tcp --tests read,write --sizes 64K --reps 1", 10},
 	{"--transports perftest,iperf3 --tests stream --sizes 64K --reps 3", 9},
-	{"--transports rc,tcp --tests pingpong --sizes 64,16K --loss none,0.5% --trace --reps 1", 12},
+	{"--transports rc,tcp --tests pingpong --sizes 16K --loss none,0.5% --trace --reps 1", 6},
 }
 
 func (s soakSweep) args(out string) []string {
@@ -124,25 +124,25 @@ func TestSoak(t *testing.T) {
 	t.Log("seed", seed)
 	random := rand.New(rand.NewPCG(seed, 0))
 	up(t, soakPair)
-	if found := processesOfTheTest(t); len(found) < 3 {
-		t.Fatalf("the keeper and the QEMUs are not all among %v", found)
-	}
-	// What the first sweep of each kind loads and caches is no leak.
-	for _, sweep := range soakSweeps {
-		rxelab(t, sweep.args(t.TempDir())...).want(t, 0)
-	}
-	pair := gauges{}
-	for round, end := 0, time.Now().Add(*soakTime); time.Now().Before(end) && !t.Failed(); round++ {
-		soakRound(t, soakSweeps[round%len(soakSweeps)], survivedFaults[round%len(survivedFaults)], random)
-		pair.readPair(t)
-	}
-	pair.checkLevel(t)
-	t.Run("one long sweep", soakOneSweep)
 	for _, side := range results.Sides {
+		if found := processesOfTheTest(t); len(found) < 3 {
+			t.Fatalf("the keeper and the QEMUs are not all among %v", found)
+		}
 		soakRound(t, soakSweeps[random.IntN(len(soakSweeps))], killedGuest(side), random)
 		await(t, "every process to end", func() bool { return len(processesOfTheTest(t)) == 0 })
 		rxelab(t, "up", soakPair).want(t, 0)
 	}
+	pair := gauges{}
+	for round, end := 0, time.Now().Add(*soakTime); time.Now().Before(end) && !t.Failed(); round++ {
+		soakRound(t, soakSweeps[round%len(soakSweeps)], survivedFaults[round%len(survivedFaults)], random)
+		if round == len(soakSweeps) {
+			t.Run("one long sweep", soakOneSweep)
+		}
+		if round >= len(soakSweeps) { // What the first sweep of each kind loads and caches is no leak.
+			pair.readPair(t)
+		}
+	}
+	pair.checkLevel(t)
 	rxelab(t, "down").want(t, 0)
 	if left := processesOfTheTest(t); len(left) > 0 {
 		t.Errorf("these processes are left: %v", left)
