@@ -44,7 +44,7 @@ func Quantities(clock Clock) []Quantity {
 		plain("hit-rate", "Cache hits", "%", HitRate, 100),
 		plain("cpu-per-byte", "CPU per byte", perByte, CPU(Sides...).PerByte(), 1),
 		cost("cpu", "CPU", CPU(Sides...)), cost("client-cpu", "Client's CPU", CPU(Client)), cost("server-cpu", "Server's CPU", CPU(Server)),
-		cost("memory-time", "Client's memory strategy", memoryTime),
+		cost("memory-time", "Buffer set-up", memoryTime),
 	}
 	for _, c := range category.All {
 		with := cost(string(c.Name), "CPU in "+string(c.Name), CPU(Sides...))

@@ -51,7 +51,7 @@ func TestAViewsTable(t *testing.T) {
 		}
 	}
 	// No cell has a hit rate, so it has no column.
-	const want = "|size|Client's memory strategy per message (µs)|× memory=copy|memory=each|1 KiB|52.5|5.00|memory=copy|1 KiB|10.5|-"
+	const want = "|size|Buffer set-up per message (µs)|× memory=copy|memory=each|1 KiB|52.5|5.00|memory=copy|1 KiB|10.5|-"
 	if strings.Join(got, "|") != want {
 		t.Errorf("got  %s\nwant %s", strings.Join(got, "|"), want)
 	}
