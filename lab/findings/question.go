@@ -11,7 +11,7 @@ import (
 	"rxelab/lab/results"
 )
 
-// maxLinesInLead is how many lines of a view the first sentence may name. With more, it names only the first.
+// maxLinesInLead is how many lines of a view the first sentence may name. With more, it is about the first alone.
 const maxLinesInLead = 3
 
 // lineEnd is the last step of a view's line.
@@ -39,31 +39,36 @@ func (s *sweepData) question() []Finding {
 	if view.Baseline != nil {
 		f = f.restingOn(s.byCell[baseline])
 	}
-	if view.Crossover && len(c.Answers) > 0 {
-		f.Lead, f.Text, _ = strings.Cut(strings.Join(c.Answers, " "), ". ")
-		f.Lead += "."
+	along, q := axis.Named(view.Against), c.Quantities[0]
+	against := " times that with " + describeValues(baseline, axesOf(view.Baseline)...)
+	if view.Crossover && len(c.Answers) > 0 && !slices.Contains(axesOf(view.Baseline), along) {
+		verdict, account, _ := strings.Cut(strings.Join(c.Answers, " "), ". ")
+		f.Lead, f.Text = verdict+". "+bothEnds(c, first, axesOf(view.Baseline), against), account
 		return []Finding{f}
 	}
 	if baseline.Transport != first.Cell.Transport && baseline.Transport.OverTCP() {
 		return nil
 	}
-	against := " times that with " + c.Baseline
-	if baseline.Transport != first.Cell.Transport {
-		against = " times that of " + name(baseline.Transport)
+	f.Text = fmt.Sprintf("In %s over %s, %s.", s.describeLoad(first.Cell, along), name(first.Cell.Transport), figuresAt(first.Point, c.Quantities))
+	if len(ends) > maxLinesInLead {
+		f.Text += fmt.Sprintf(" The view has %d more such loads.", len(ends)-1)
+		ends = []lineEnd{{Point: first.Point, unsure: first.unsure}}
 	}
-	inLead := len(ends)
-	if inLead > maxLinesInLead {
-		inLead = 1
-	}
-	f.Lead = fmt.Sprintf("With %s=%s, the %s came to %s.", c.Column, c.Steps[first.Step], inWords(c.Quantities[0]), outcomes(ends[:inLead], c.Quantities[0], against))
-	if rest := ends[inLead:min(len(ends), maxValues)]; len(rest) > 0 {
-		f.Text = fmt.Sprintf("It came to %s. ", outcomes(rest, c.Quantities[0], " times"))
-	}
-	for _, end := range ends[1:min(len(ends), maxValues)] {
+	f.Lead = fmt.Sprintf("With %s, the %s came to %s.", describeValues(first.Cell, along), inWords(q), outcomes(ends, q, against))
+	for _, end := range ends[1:] {
 		f = f.restingOn(s.byCell[end.Cell])
 	}
-	f.Text += fmt.Sprintf("In %s over %s, %s.", s.describeLoad(first.Cell, axis.Named(view.Against)), name(first.Cell.Transport), figuresAt(first.Point, c.Quantities))
 	return []Finding{f}
+}
+
+// bothEnds gives the first and the last ratio of a line, which differs from its baseline on some axes.
+func bothEnds(c results.Comparison, last lineEnd, differing []*axis.Axis, against string) string {
+	points := c.Lines[slices.IndexFunc(c.Lines, func(l results.Line) bool { return l.Name == last.line })].Points
+	first := points[slices.IndexFunc(points, func(p results.Point) bool { _, has := p.Ratio(0); return has })]
+	from, _ := first.Ratio(0)
+	to, _ := last.Ratio(0)
+	return fmt.Sprintf("With %s, the %s came to %s%s at %s, and to %s times at %s.",
+		describeValues(last.Cell, differing...), inWords(c.Quantities[0]), figure.Plain(from), against, c.Steps[first.Step], figure.Plain(to), c.Steps[last.Step])
 }
 
 // lineEnds returns the points at the last step at which some line has enough repeats, and a ratio if there is a baseline.
@@ -95,7 +100,7 @@ func (s *sweepData) mayBeNoise(p results.Point, baseline results.Sweep, q result
 	return p.Figures[0].High >= p.Baselines[0].Low && p.Figures[0].Low <= p.Baselines[0].High
 }
 
-// outcomes lists the first quantity of some lines, as in "0.10 times that with loss=0% for rc and 0.70 times for uc".
+// outcomes lists the first quantity of some lines, as in "0.10 times that with no loss for rc and 0.70 times for uc".
 // The first ratio is followed by the words of against.
 func outcomes(ends []lineEnd, q results.Quantity, against string) string {
 	words := make([]string, len(ends))
@@ -124,7 +129,7 @@ func figuresAt(p results.Point, quantities []results.Quantity) string {
 		}
 		clause := fmt.Sprintf("the %s came to %s", inWords(q), withUnit(p.Figures[i], q))
 		if p.Baselines != nil && p.Baselines[i].Repeats > 0 {
-			clause += ", against " + amount(p.Baselines[i])
+			clause += ", against " + strings.TrimSuffix(withUnit(p.Baselines[i], q), " "+q.Unit)
 		}
 		clauses = append(clauses, clause)
 	}
