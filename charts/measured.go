@@ -28,7 +28,7 @@ var (
 	axisWords = map[*axis.Axis]string{
 		axis.LinkMTU: "the link's MTU", axis.Offloads: "the network card's offloads", axis.Depth: "the messages in flight", axis.Kernel: "the kernel",
 		axis.CRCs: "the routine for the CRC", axis.Modules: "the build of the driver", axis.ServerModules: "the server's build of the driver",
-		axis.Connections: "whether each message has a new connection", axis.QPs: "the number of queue pairs", axis.CQs: "whether they share a completion queue",
+		axis.Connections: "whether each message has a new connection", axis.QPs: "the number of queue pairs", axis.CQs: "whether queue pairs share a completion queue",
 		axis.Memories: "how buffers are registered", axis.CacheEntries: "the size of the cache of registrations", axis.Buffers: "the number of buffers",
 		axis.Fragments: "the pieces of a message", axis.Inline: "the largest message that is copied into its request",
 		axis.Signalling: "how often a send is reported", axis.Batch: "the messages in one system call",

@@ -15,7 +15,8 @@ function nameAxis(axis, gap, formatter) {
     nameLocation: "middle",
     nameGap: gap,
     nameTextStyle: { color: ink },
-    axisLabel: { color: ink, hideOverlap: true, margin: 14, formatter },
+    // A label's padding keeps it from its neighbours only if the label has a background.
+    axisLabel: { color: ink, hideOverlap: true, margin: 14, padding: [0, 3], backgroundColor: "#0000", formatter },
     splitLine: { lineStyle: { color: grid } },
     minorSplitLine: { ...axis.minorSplitLine, lineStyle: { color: minorGrid } },
   });
@@ -92,8 +93,6 @@ export function heightOf(kind, options, width) {
 
 function finishRows(options, width) {
   nameAxis(options.xAxis[0], 34, number);
-  // A label's padding keeps it from its neighbours only if the label has a background.
-  Object.assign(options.xAxis[0].axisLabel, { padding: [0, 4], backgroundColor: "#0000" });
   options.yAxis.forEach((axis, i) => {
     Object.assign(axis, { axisTick: { show: false }, axisLine: { show: false } });
     axis.axisLabel = { color: palette().ink, interval: 0, ...(i === 0 && rowLabels(axis.data, width).style) };
