@@ -59,7 +59,7 @@ func (l kernelLog) read() (lines logLines) {
 // that we built, of the port mapper that siw does without, of a library that finds a device's limits by trying them,
 // and of a disk that was opened in the moment before the kernel had finished adding it.
 var harmless = regexp.MustCompile(`^(hrtimer: interrupt took|perf: interrupt took too long|clocksource: Long readout interval|iwpm_)|` +
-	`taints kernel|tainting kernel|rxe_create_qp: returned err = -22|block device autoloading is deprecated`)
+	`taints kernel|tainting kernel|rxe_create_qp: (returned err = -22|\d+ callbacks suppressed)|block device autoloading is deprecated`)
 
 // report returns the first WARNING or BUG with its trace, as an error.
 func (lines logLines) report() error {

@@ -28,7 +28,7 @@ func TestAFaultOfTheKernelIsReportedWithItsTraceAlone(t *testing.T) {
 func TestOtherWarningsAreDoubtsUnlessTheyAreHarmless(t *testing.T) {
 	doubtful := []string{"WARNING: a disk is old", "net_ratelimit: 5 callbacks suppressed"}
 	lines := append(logLines{"hrtimer: interrupt took 1200 ns", "rdma_rxe: loading out-of-tree module taints kernel.",
-		"block device autoloading is deprecated and will be removed."}, doubtful...)
+		"rxe_create_qp: 8 callbacks suppressed", "block device autoloading is deprecated and will be removed."}, doubtful...)
 	if got := lines.warnings(); !slices.Equal(got, doubtful) || lines.report() != nil {
 		t.Errorf("got %q and %v", got, lines.report())
 	}
