@@ -32,6 +32,9 @@ func TestAStudyOfStorageLeadsWithItsTransports(t *testing.T) {
 
 func TestAStudyOfASeriesOpensWithTheSeries(t *testing.T) {
 	d := newDataset([]*results.Folder{withoutProfiles(load(t, "../../findings/testdata/optimize"))})
+	if first := d.findings()[0]; !strings.Contains(first.Lead, "as much CPU as TCP") || !strings.Contains(first.Lead, "series") {
+		t.Errorf("it opens with %q", first.Lead)
+	}
 	var drawn []string
 	for _, c := range d.overviewCells(d.findings()) {
 		drawn = append(drawn, c.Cell.ID())

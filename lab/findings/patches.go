@@ -39,6 +39,9 @@ func (s *sweepData) patched() []Finding {
 	lead := max(0, slices.IndexFunc(all, func(c compare.Change) bool { return c.B.Cell.Offloads == axis.AllOffloads }))
 	first := all[lead]
 	f := Finding{Kind: Ratio, Anchor: anchor("breakdown", first.B.Cell), weight: answer}.restingOn(first.B, first.A)
+	if s.Manifest.Plan.Question != "" {
+		f.Kind = Question
+	}
 	f.Lead = verdictOn(measured{first, compare.CPU}, s.driverName(first.B.Cell), s.baselineName(first.A), s.describeLoad(first.B.Cell, driverAxes...))
 	sentences := []string{s.bothCosts(first)}
 	if left := costs(first.B, results.Sides...); left != nil {
