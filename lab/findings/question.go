@@ -41,8 +41,9 @@ func (s *sweepData) question() []Finding {
 	}
 	along, q := axis.Named(view.Against), c.Quantities[0]
 	against := " times that with " + describeValues(baseline, axesOf(view.Baseline)...)
-	if view.Crossover && len(c.Answers) > 0 && !slices.Contains(axesOf(view.Baseline), along) {
-		verdict, account, _ := strings.Cut(strings.Join(c.Answers, " "), ". ")
+	// Several lines would each have a verdict of their own.
+	if view.Crossover && view.Baseline != nil && len(c.Answers) == 1 && !slices.Contains(axesOf(view.Baseline), along) {
+		verdict, account, _ := strings.Cut(c.Answers[0], ". ")
 		f.Lead, f.Text = verdict+". "+bothEnds(c, first, axesOf(view.Baseline), against), account
 		return []Finding{f}
 	}

@@ -37,6 +37,10 @@ func TestACrossoverIsAnsweredWithBothEnds(t *testing.T) {
 		costs[group.Cell.ID()] = cost(group)
 	}
 	near(t, "a large one", ratios[1], costs["rc-stream-event-262144-link_mtu=9000"]/costs["rc-stream-event-262144"], 0.005)
+
+	view := &folder.Manifest.Plan.Views[0]
+	view.Baseline, view.Waterfall = nil, true
+	says(t, Of(folder)[:1], "With messages of 256 KiB, the CPU per message came to")
 }
 
 func TestAnAnswerSaysWhenItMayBeNoise(t *testing.T) {
