@@ -24,8 +24,12 @@ type lineEnd struct {
 // question answers a plan's question with the first quantity of its first view, at the last step of that view's axis.
 // A view against TCP is left to the findings on transports, which also give the causes.
 func (s *sweepData) question() []Finding {
-	p, all := s.Manifest.Plan, s.Comparisons()
-	if p.Question == "" || len(all) == 0 || all[0].Title != p.Views[0].Title {
+	p := s.Manifest.Plan
+	if p.Question == "" {
+		return nil
+	}
+	all := s.Comparisons()
+	if len(all) == 0 || all[0].Title != p.Views[0].Title {
 		return nil
 	}
 	view, c := p.Views[0], all[0]
