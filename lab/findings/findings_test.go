@@ -256,3 +256,11 @@ func TestTheNextStepIsAnotherOne(t *testing.T) {
 		r.Doubts = []results.Doubt{{Kind: results.ProbeMissing}}
 	}), "Try a larger MTU.")
 }
+
+func costsByID(folder *results.Folder) map[string]float64 {
+	costs := map[string]float64{}
+	for _, group := range folder.Groups() {
+		costs[group.Cell.ID()] = cost(group)
+	}
+	return costs
+}

@@ -48,7 +48,7 @@ func (s *sweepData) patched() []Finding {
 		sentences = append(sentences, "Its CPU goes first to "+shares(left, 4)+".")
 	}
 	if unpatched, has := s.counterpart(first.B.Cell, axis.Modules, string(axis.Unpatched)); has {
-		before, _ := s.cost(unpatched.Summary(results.CPU(results.Sides...).PerMessage()).Median)
+		before, _ := s.cost(unpatched.Summary(compare.CPU.Metric()).Median)
 		f, sentences = f.restingOn(unpatched), append(sentences, "Without the patches, the machines spend "+before+".")
 	}
 	if first.B.Cell.Offloads == axis.AllOffloads {

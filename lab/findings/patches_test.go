@@ -21,10 +21,7 @@ func loadOptimize(t *testing.T) *results.Folder {
 
 func TestASeriesIsComparedWithTCPAndItsBestPatchIsNamed(t *testing.T) {
 	folder := loadOptimize(t)
-	costs := map[string]float64{}
-	for _, group := range folder.Groups() {
-		costs[group.Cell.ID()] = cost(group)
-	}
+	costs := costsByID(folder)
 	const stream = "-stream-event-65536"
 	got := says(t, Of(folder)[:1], "Soft-RoCE with rxelab's experimental series up to patch 12 takes # times as much CPU as TCP with offloads …(event mode, offloads=all)."+
 		"…Without the patches, the machines spend 1,082,000.…In a stream of 64 KiB messages (event mode, offloads=on), patch 7 saves most, which is #% …In a ping-pong of 64 B messages (event mode, offloads=on), patch 8 saves most")

@@ -32,10 +32,7 @@ func TestACrossoverIsAnsweredWithBothEnds(t *testing.T) {
 	folder := asking(load(t, "mtu"), results.View{Against: "sizes", Show: []string{"cpu"}, Only: only(axis.Transports, "rc"), Baseline: only(axis.LinkMTU, "1500"), Crossover: true})
 	ratios := says(t, Of(folder)[:1], "No crossover was found. With an MTU of 9000, the CPU per message came to # times that with an MTU of 1500 at 1 KiB, and to # times at 256 KiB.")
 	near(t, "a message of one packet", ratios[0], 1, 0.05)
-	costs := map[string]float64{}
-	for _, group := range folder.Groups() {
-		costs[group.Cell.ID()] = cost(group)
-	}
+	costs := costsByID(folder)
 	near(t, "a large one", ratios[1], costs["rc-stream-event-262144-link_mtu=9000"]/costs["rc-stream-event-262144"], 0.005)
 
 	view := &folder.Manifest.Plan.Views[0]

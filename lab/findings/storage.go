@@ -43,6 +43,8 @@ func (s *sweepData) storage() (found []Finding) {
 
 // driverName names the RDMA driver of a cell.
 func (s *sweepData) driverName(c results.Cell) string {
+	number, isStep := strings.CutPrefix(string(c.Module), "patch")
+	isStep = isStep && !c.Module.IsFile()
 	switch {
 	case c.Provider == axis.SIW:
 		return "siw"
@@ -54,10 +56,10 @@ func (s *sweepData) driverName(c results.Cell) string {
 		return "Soft-RoCE with rxelab's experimental series"
 	case c.Module == axis.Built && s.Manifest.Plan.Patches != "":
 		return "Soft-RoCE with the patches"
-	case strings.HasPrefix(string(c.Module), "patch") && !c.Module.IsFile() && s.Manifest.Plan.Patches == "optimized":
-		return "Soft-RoCE with rxelab's experimental series up to patch " + strings.TrimPrefix(string(c.Module), "patch")
-	case strings.HasPrefix(string(c.Module), "patch") && !c.Module.IsFile():
-		return "Soft-RoCE with the patches up to number " + strings.TrimPrefix(string(c.Module), "patch")
+	case isStep && s.Manifest.Plan.Patches == "optimized":
+		return "Soft-RoCE with rxelab's experimental series up to patch " + number
+	case isStep:
+		return "Soft-RoCE with the patches up to number " + number
 	default:
 		return "Soft-RoCE with the module " + string(c.Module)
 	}
