@@ -12,10 +12,7 @@ func TestStorageSaysWhichIsCheaperAndWhyAndWhatTheSeriesChanges(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	costs := map[string]float64{}
-	for _, group := range folder.Groups() {
-		costs[group.Cell.ID()] = cost(group)
-	}
+	costs := costsByID(folder)
 	const stock, series, tcp = "nvme-rdma-read-event-65536-depth=1", "nvme-rdma-read-event-65536-depth=1-rxe_module=built", "nvme-tcp-read-event-65536-depth=1"
 	found := Of(folder)
 	first := says(t, found[:1], "NVMe over the kernel's Soft-RoCE takes # times as much CPU as NVMe over TCP with offloads …, in reads of 64 KiB (depth=1). "+
