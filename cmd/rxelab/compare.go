@@ -146,7 +146,10 @@ func printChanges(out io.Writer, c *compare.Comparison) {
 	}
 	printTable(out, rows)
 	if slices.ContainsFunc(c.Changes, func(change compare.Change) bool { return change.Verdict == compare.TooNoisy }) {
-		fmt.Fprintln(out, "\nWhere it is too noisy to tell, the two may well differ. Make more repeats or boots, use a quieter machine, or run with --clock instructions.")
+		fmt.Fprintln(out, "\nWhere it is too noisy to tell, the two may well differ. Make more repeats or boots, or use a quieter machine.")
+		if c.Measure == compare.CPU && c.Clock != results.Instructions {
+			fmt.Fprintln(out, "In the built-in guests, --clock instructions counts the CPU of event mode, and its counts repeat closely.")
+		}
 	}
 }
 

@@ -37,7 +37,7 @@ func (s *sweepData) mtu() []Finding {
 	f.Lead = fmt.Sprintf("MTU %d %s at %s.", largest, effect, axis.Sizes.Display(small.Cell))
 	f.Text = fmt.Sprintf("In %s, against MTU %d, it has %s.", s.describeLoad(small.Cell, axis.LinkMTU), small.Cell.LinkMTU, describeChange(change, compare.CPU))
 	if change.Verdict == compare.TooNoisy {
-		f.Text += " " + s.noiseAdvice()
+		f.Text += " " + s.noiseAdvice(measured{change, compare.CPU})
 	}
 	points := s.sizesAndMTUs(small.Cell)
 	if parts, fits := fit(points); fits {

@@ -92,7 +92,7 @@ func verdictOn(c measured, ours, theirs, load string) string {
 // a comparison with TCP, the causes.
 func (s *sweepData) evidence(c measured) (sentences []string) {
 	if c.Verdict == compare.TooNoisy {
-		return []string{fmt.Sprintf("The ratio may be anywhere from %s. %s", bounds(c.Change), s.noiseAdvice())}
+		return []string{fmt.Sprintf("The ratio may be anywhere from %s. %s", bounds(c.Change), s.noiseAdvice(c))}
 	}
 	if c.measure == compare.CPU {
 		sentences = append(sentences, s.bothCosts(c.Change))
@@ -116,9 +116,9 @@ func (s *sweepData) bothCosts(c compare.Change) string {
 	return fmt.Sprintf("The two machines together spend %s %s on each %s, against %s.", after, unit, messageName(c.B), before)
 }
 
-// noiseAdvice says what to do about runs that are too noisy.
-func (s *sweepData) noiseAdvice() string {
-	if s.wall && ownership.Of(s.Manifest.Plan.Testbed).Boots {
+// noiseAdvice says what to do about a comparison that is too noisy. It names the instruction clock only if that can measure the same thing.
+func (s *sweepData) noiseAdvice(c measured) string {
+	if s.wall && ownership.Of(s.Manifest.Plan.Testbed).Boots && c.measure == compare.CPU && inEventMode(c.A) && inEventMode(c.B) {
 		return "Run on a quieter host or with more --reps, or count instructions with --clock instructions."
 	}
 	return "Run with more --reps or a longer --duration, while the machines do nothing else."

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"rxelab/lab/axis"
 	"rxelab/lab/results"
@@ -59,6 +60,19 @@ func TestNoiseIsCalledNoise(t *testing.T) {
 	}
 	b.Manifest.Environments[0].Hypervisor = "QEMU 10.0.2"
 	says(t, between(t, a, b), "The runs are too noisy to tell A from B in 2 of 2 cells.…Make more repeats…different QEMUs")
+}
+
+func TestTheInstructionClockIsAdvisedOnlyForWhatItMeasures(t *testing.T) {
+	for mode, advice := range map[axis.Mode]string{axis.Event: "--clock instructions", axis.Poll: "a longer --duration"} {
+		found := edited(t, "unshaped", func(_ *results.Folder, r *results.Run) {
+			r.Cell.Mode = mode
+			if factor := []float64{1, 4, 40}[r.Rep-1]; r.Cell.Transport == axis.TCP {
+				slow(r, factor)
+				r.Traffic.Elapsed *= time.Duration(factor)
+			}
+		})
+		says(t, found[:1], "too noisy…"+advice)
+	}
 }
 
 func TestALinkWithoutOffloadsIsNamedInTheFirstSentence(t *testing.T) {

@@ -79,7 +79,8 @@ const maxValues = 5
 func (s *sweepData) describeSetting(a *axis.Axis, baseline results.Group, others []changes) Finding {
 	f := Finding{Kind: Setting, Anchor: "medians", weight: detail}.restingOn(baseline)
 	var clauses []string
-	var matters, noisy bool
+	var matters bool
+	var noisy []measured
 	shown := min(len(others), maxValues)
 	for i := range shown {
 		other := others[i*(len(others)-1)/max(1, shown-1)]
@@ -89,7 +90,10 @@ func (s *sweepData) describeSetting(a *axis.Axis, baseline results.Group, others
 		}
 		f, clauses = f.restingOn(other[0].B), append(clauses, fmt.Sprintf("%s has %s", value, other))
 		for _, c := range other {
-			matters, noisy = matters || differs(c.Change), noisy || c.Verdict == compare.TooNoisy
+			matters = matters || differs(c.Change)
+			if c.Verdict == compare.TooNoisy {
+				noisy = append(noisy, c)
+			}
 		}
 	}
 	whose := " to " + name(baseline.Cell.Transport)
@@ -106,9 +110,9 @@ func (s *sweepData) describeSetting(a *axis.Axis, baseline results.Group, others
 	switch {
 	case matters:
 		f.Lead = fmt.Sprintf("The choice of --%s matters%s.", a.Flag, whose)
-	case noisy:
+	case noisy != nil:
 		f.Lead = fmt.Sprintf("The runs are too noisy to tell whether --%s matters%s.", a.Flag, whose)
-		f.Text += " " + s.noiseAdvice()
+		f.Text += " " + s.noiseAdvice(noisy[0])
 	default:
 		f.Lead = fmt.Sprintf("The choice of --%s makes little or no difference%s.", a.Flag, whose)
 	}

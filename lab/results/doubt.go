@@ -50,7 +50,7 @@ var doubtWords = map[DoubtKind]struct{ brief, meaning string }{
 	SlowSetUp:        {"a set-up that slows the link", "the doctor warned of something that slows the link"},
 	ShortRun:         {"too short a duration", "starting and ending the run took over 5% of its window, and that CPU is counted, so run longer"},
 	CrowdedHost:      {"more busy guest CPUs than the host has", "the guests kept more CPUs busy than this machine has, so they waited for each other"},
-	BusyHost:         {"a busy host", "a guest waited for a CPU of this machine for over a third of its time, which makes it look slower and dearer: stop other work, or use --clock instructions"},
+	BusyHost:         {"a busy host", "a guest waited for a CPU of this machine for over a third of its time, which makes it look slower and dearer: stop other work, or count the CPU of event mode with --clock instructions"},
 	CoarseSeries:     {"intervals with few messages", "an interval held under 10 messages, so part of the spread and of the stalls is rounding: lengthen --interval"},
 	NoRXETraffic:     {"no traffic over Soft-RoCE", "the programs sent nothing over rxe, although they opened its device, or they sent nothing at all"},
 	StartUp:          {"much CPU outside the traffic", "over a fifth of the client's CPU went before or after its traffic, and that is counted: do more operations in a run, or move work to --client-setup"},
