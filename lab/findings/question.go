@@ -17,7 +17,7 @@ const maxLinesInLead = 3
 // lineEnd is the last step of a view's line.
 type lineEnd struct {
 	results.Point
-	line   string
+	line   results.Line
 	unsure bool // whether its ratio may be noise
 }
 
@@ -55,11 +55,12 @@ func (s *sweepData) question() []Finding {
 		return nil
 	}
 	f.Text = fmt.Sprintf("In %s over %s, %s.", s.describeLoad(first.Cell, along), name(first.Cell.Transport), figuresAt(first.Point, c.Quantities))
+	naming := axesOfLines(c, along)
 	if len(ends) > maxLinesInLead {
 		f.Text += fmt.Sprintf(" The view has %d more such loads.", len(ends)-1)
-		ends = []lineEnd{{Point: first.Point, unsure: first.unsure}}
+		ends, naming = ends[:1], nil
 	}
-	f.Lead = fmt.Sprintf("With %s, the %s came to %s.", describeValues(first.Cell, along), inWords(q), outcomes(ends, q, against))
+	f.Lead = fmt.Sprintf("With %s, the %s came to %s.", describeValues(first.Cell, along), inWords(q), outcomes(ends, naming, q, against))
 	for _, end := range ends[1:] {
 		f = f.restingOn(s.byCell[end.Cell])
 	}
@@ -68,7 +69,7 @@ func (s *sweepData) question() []Finding {
 
 // bothEnds gives the first and the last ratio of a line, which differs from its baseline on some axes.
 func bothEnds(c results.Comparison, last lineEnd, differing []*axis.Axis, against string) string {
-	points := c.Lines[slices.IndexFunc(c.Lines, func(l results.Line) bool { return l.Name == last.line })].Points
+	points := last.line.Points
 	first := points[slices.IndexFunc(points, func(p results.Point) bool { _, has := p.Ratio(0); return has })]
 	from, _ := first.Ratio(0)
 	to, _ := last.Ratio(0)
@@ -85,7 +86,7 @@ func (s *sweepData) lineEnds(c results.Comparison, baseline results.Sweep) (ends
 				return p.Step == step && p.Figures[0].Repeats >= minRepeats && (baseline == nil || hasRatio && p.Baselines[0].Repeats >= minRepeats)
 			})
 			if i >= 0 {
-				ends = append(ends, lineEnd{line.Points[i], line.Name, baseline != nil && s.mayBeNoise(line.Points[i], baseline, c.Quantities[0])})
+				ends = append(ends, lineEnd{line.Points[i], line, baseline != nil && s.mayBeNoise(line.Points[i], baseline, c.Quantities[0])})
 			}
 		}
 	}
@@ -105,9 +106,18 @@ func (s *sweepData) mayBeNoise(p results.Point, baseline results.Sweep, q result
 	return p.Figures[0].High >= p.Baselines[0].Low && p.Figures[0].Low <= p.Baselines[0].High
 }
 
-// outcomes lists the first quantity of some lines, as in "0.10 times that with no loss for rc and 0.70 times for uc".
-// The first ratio is followed by the words of against.
-func outcomes(ends []lineEnd, q results.Quantity, against string) string {
+// axesOfLines returns the axes that tell a view's lines apart.
+func axesOfLines(c results.Comparison, along *axis.Axis) []*axis.Axis {
+	var cells []results.Cell
+	for _, line := range c.Lines {
+		cells = append(cells, line.Points[0].Cell)
+	}
+	return slices.DeleteFunc(axis.Varying(cells), func(a *axis.Axis) bool { return a == along })
+}
+
+// outcomes lists the first quantity of some lines, as in "0.10 times that with no loss for RC and 0.70 times for UC".
+// It names each line by its values on some axes. The first ratio is followed by the words of against.
+func outcomes(ends []lineEnd, naming []*axis.Axis, q results.Quantity, against string) string {
 	words := make([]string, len(ends))
 	for i, end := range ends {
 		ratio, has := end.Ratio(0)
@@ -115,8 +125,8 @@ func outcomes(ends []lineEnd, q results.Quantity, against string) string {
 		if has {
 			words[i], against = figure.Plain(ratio)+against, " times"
 		}
-		if end.line != "" {
-			words[i] += " for " + end.line
+		if line := describeValues(end.Cell, naming...); line != "" {
+			words[i] += " for " + line
 		}
 		if end.unsure {
 			words[i] += " (which may be noise)"

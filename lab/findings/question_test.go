@@ -28,6 +28,19 @@ func TestAPlansQuestionIsAnsweredFirst(t *testing.T) {
 	says(t, Of(folder)[:1], "With 16 messages in flight, the client's CPU per message came to … instructions. In a stream")
 }
 
+func TestAnAnswerNamesItsLinesInWords(t *testing.T) {
+	for client, want := range map[axis.Pin]string{"1": "programs that are pinned to CPU 1", "0": "a server on CPU 1 and a client on CPU 0"} {
+		folder := varying(t, axis.Depth, "1,4", nil)
+		for _, run := range folder.Runs {
+			run.Cell.PinServer, run.Cell.PinClient = "1", client
+			folder.Runs = append(folder.Runs, run)
+		}
+		found := Of(asking(folder, results.View{Against: "depth", Show: []string{"cpu"}}))[:1]
+		says(t, found, "instructions for unpinned programs")
+		says(t, found, "instructions for "+want)
+	}
+}
+
 func TestACrossoverIsAnsweredWithBothEnds(t *testing.T) {
 	folder := asking(load(t, "mtu"), results.View{Against: "sizes", Show: []string{"cpu"}, Only: only(axis.Transports, "rc"), Baseline: only(axis.LinkMTU, "1500"), Crossover: true})
 	ratios := says(t, Of(folder)[:1], "No crossover was found. With an MTU of 9000, the CPU per message came to # times that with an MTU of 1500 at 1 KiB, and to # times at 256 KiB.")
@@ -50,7 +63,7 @@ func TestAnAnswerSaysWhenItMayBeNoise(t *testing.T) {
 
 	// UC's three repeats all lie below its baseline's, but by less than their spread.
 	lossy := asking(load(t, "loss"), results.View{Against: "loss", Show: []string{"goodput"}, Baseline: only(axis.Losses, "0%")})
-	says(t, Of(lossy)[:1], "With 2% of packets dropped, the goodput came to 0.910 times that with no loss for rc (which may be noise), 0.874 times for uc (which may be noise) and")
+	says(t, Of(lossy)[:1], "With 2% of packets dropped, the goodput came to 0.910 times that with no loss for RC (which may be noise), 0.874 times for UC (which may be noise) and")
 }
 
 func TestAQuestionIsLeftToOtherFindings(t *testing.T) {

@@ -2,12 +2,16 @@ package findings
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"rxelab/internal/figure"
 	"rxelab/lab/axis"
 	"rxelab/lab/results"
 )
+
+// bothPins stands for the flags of the server's and the client's CPU, where the two have one value.
+const bothPins = "pins"
 
 // valueWords puts a setting into words that can follow "with". A key is an axis's flag with one of its
 // values, or the flag alone for the other values, which then stand in place of the #.
@@ -19,18 +23,27 @@ var valueWords = map[string]string{
 	"memory=once": "buffers that are registered once", "memory=each": "a registration for each message",
 	"memory=cache": "a cache of registrations", "memory=copy": "a copy into registered memory",
 	"connection=reused": "one connection", "connection=each": "a connection for each message",
+	"tests": "the # test", "modes": "# mode",
+	"pin-server=none": "an unpinned server", "pin-server": "a server on CPU #", "pin-client=none": "an unpinned client", "pin-client": "a client on CPU #",
+	bothPins + "=none": "unpinned programs", bothPins: "programs that are pinned to CPU #",
 }
 
 // describeValues gives a cell's values on some axes in words, or else as in "batch=4".
 func describeValues(c results.Cell, axes ...*axis.Axis) string {
-	words := make([]string, len(axes))
-	for i, a := range axes {
-		words[i] = strings.Replace(cmp.Or(valueWords[a.Flag+"="+a.Value(c)], valueWords[a.Flag], a.Column+"=#"), "#", a.Display(c), 1)
+	pinnedAlike := c.PinServer == c.PinClient && slices.Contains(axes, axis.PinServer) && slices.Contains(axes, axis.PinClient)
+	var words []string
+	for _, a := range axes {
+		key := a.Flag
+		if pinnedAlike && (a == axis.PinServer || a == axis.PinClient) {
+			key = bothPins
+		}
 		if a == axis.Transports {
-			words[i] = name(c.Transport)
+			words = append(words, name(c.Transport))
+		} else if a.Applies(c) {
+			words = append(words, strings.Replace(cmp.Or(valueWords[key+"="+a.Value(c)], valueWords[key], a.Column+"=#"), "#", a.Display(c), 1))
 		}
 	}
-	return figure.List(words)
+	return figure.List(slices.Compact(words))
 }
 
 func axesOf(sweep results.Sweep) (axes []*axis.Axis) {
