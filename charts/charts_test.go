@@ -2,6 +2,7 @@ package charts
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"rxelab/lab/results"
@@ -93,6 +94,14 @@ func TestAPlansViewsAndTimeSeries(t *testing.T) {
 		group := folder.Groups()[0]
 		page.want(fmt.Sprintf(first, "view-1"), fmt.Sprintf("%.6g", group.Summary(results.Goodput).Median/1e6))
 		page.want(fmt.Sprintf(first, "series"), fmt.Sprintf("%.6g", group.OK[0].Traffic.Series.Goodputs()[0]/1e6))
+	}
+}
+
+func TestAQuantityThatIsAlwaysZeroIsSaidAndNotDrawn(t *testing.T) {
+	folder := load(t, "instructions")
+	folder.Manifest.Plan.Views = []results.View{{Against: "sizes", Show: []string{"cpu", "retransmits"}}}
+	if view := newDataset([]*results.Folder{folder}).views()[0]; len(view.Charts) != 1 || !strings.Contains(view.Text, "is 0 wherever it was measured") {
+		t.Errorf("%d charts stand under %q", len(view.Charts), view.Text)
 	}
 }
 

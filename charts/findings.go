@@ -23,10 +23,8 @@ func (d *dataset) findings() (all []finding) {
 		for _, f := range findings.Of(d.folders[i]) {
 			if len(d.given) > 1 {
 				f.Text = strings.TrimSpace(f.Text + " From " + d.names[i] + ".")
-				if f.Kind == findings.Question { // The views of several sweeps are numbered together.
-					f.Anchor = "medians"
-				}
 			}
+			f.Anchor = anchorIn(i, f.Anchor)
 			all = append(all, finding{f, d.indexesIn(f.Cells, slices.Compact([]int{d.costsOf(i), i})...)})
 		}
 	}

@@ -47,3 +47,18 @@ func TestAStudyOfASeriesOpensWithTheSeries(t *testing.T) {
 		t.Errorf("the conditions are %q", lines)
 	}
 }
+
+func TestEachSweepsAnswerLeadsToItsOwnView(t *testing.T) {
+	folder := load(t, "instructions")
+	folder.Manifest.Plan.Question, folder.Manifest.Plan.Views = "What does it cost?", []results.View{{Against: "sizes", Show: []string{"cpu"}}}
+	d := newDataset([]*results.Folder{folder, folder})
+	var answers []string
+	for _, f := range d.findings() {
+		if f.Kind == findings.Question {
+			answers = append(answers, f.Anchor)
+		}
+	}
+	if views := d.views(); len(views) != 2 || views[0].ID == views[1].ID || !slices.Equal(answers, []string{views[0].ID, views[1].ID}) {
+		t.Errorf("the answers lead to %v", answers)
+	}
+}

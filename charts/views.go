@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	echarts "github.com/go-echarts/go-echarts/v2/charts"
 	"github.com/go-echarts/go-echarts/v2/opts"
@@ -21,8 +22,8 @@ func (d *dataset) views() []section {
 	var sections []section
 	for i, folder := range d.folders {
 		indexOf := func(c results.Cell) int { return d.places[place{i, c}] }
-		for _, c := range folder.Comparisons() {
-			s := section{ID: fmt.Sprint("view-", len(sections)+1), Title: c.Title, Answers: c.Answers, Text: "Each figure is the median of a cell's repeats.", WholeOnly: true}
+		for n, c := range folder.Comparisons() {
+			s := section{ID: anchorIn(i, fmt.Sprint("view-", n+1)), Title: c.Title, Answers: c.Answers, Text: "Each figure is the median of a cell's repeats.", WholeOnly: true}
 			if len(d.folders) > 1 {
 				s.Title += " (" + d.names[i] + ")"
 			}
@@ -42,6 +43,14 @@ func (d *dataset) views() []section {
 		}
 	}
 	return sections
+}
+
+// anchorIn returns the place in the report of a folder's anchor. Each folder has views of its own, and the other sections are shared.
+func anchorIn(folder int, anchor string) string {
+	if folder == 0 || !strings.HasPrefix(anchor, "view-") {
+		return anchor
+	}
+	return fmt.Sprintf("%s-sweep-%d", anchor, folder+1)
 }
 
 func viewTable(c results.Comparison, indexOf func(results.Cell) int) (t table) {
@@ -88,9 +97,19 @@ func lineStyles(c results.Comparison) []style {
 	return styles
 }
 
+func isAlwaysZero(c results.Comparison, quantity int) bool {
+	return !slices.ContainsFunc(c.Lines, func(l results.Line) bool {
+		return slices.ContainsFunc(l.Points, func(p results.Point) bool { return p.Figures[quantity].High != 0 })
+	})
+}
+
 // addSteps draws one quantity of a view. It draws lines if the axis has numbers, and otherwise bars.
 func (s *section) addSteps(c results.Comparison, quantity int, indexOf func(results.Cell) int) {
 	q := c.Quantities[quantity]
+	if isAlwaysZero(c, quantity) {
+		s.Text += fmt.Sprintf(" The column %q is 0 wherever it was measured, so it has no chart.", q.Title)
+		return
+	}
 	asBars := len(c.Steps) <= 2 || !areNumbers(c.Steps)
 	lines, bars := echarts.NewLine(), echarts.NewBar()
 	least, most := math.Inf(1), 0.0
