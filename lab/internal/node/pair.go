@@ -48,6 +48,7 @@ func (p *Pair) findLink(ctx context.Context, placement results.Placement) (Link,
 	for _, side := range results.Sides {
 		sites[side] = &site{side: side, ssh: p.SSH[side]}
 	}
+	// This must outlast the three minutes for which Survey may wait, so that the node's own error is the one reported.
 	err := OnBoth(ctx, 4*time.Minute, func(ctx context.Context, side results.Side) (err error) {
 		sites[side].Survey, err = p.Nodes[side].Survey(ctx)
 		return err
