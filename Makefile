@@ -70,7 +70,7 @@ lint: $(LINTER) $(WEB)
 test-slow: slow-needs build
 	.ci/in-guests 6.1
 	.ci/in-guests latest
-	go test -count=1 -timeout 4h -v -tags slow -run '^TestSlow' ./e2e
+	go test -count=1 -timeout 8h -v -tags slow -run '^TestSlow' ./e2e
 
 test-arm64: export RXELAB_GUEST_EXECUTABLE := $(CURDIR)/bin/arm64/rxelab
 test-arm64: export RXELAB_GUEST_ROOT := $(CURDIR)/bin/arm64/root
