@@ -32,7 +32,7 @@ func TestSlowACommandCostsWhatOurGeneratorDoes(t *testing.T) {
 func TestSlowStartUpIsDoubted(t *testing.T) {
 	alone(t)
 	const program = "ib_atomic_bw -R -e -n 500"
-	rxelab(t, "run", "--reps", "1", "--out", t.TempDir(), "--server-cmd", program, "--client-cmd", program+" $RXELAB_SERVER").want(t, 0, "start_up")
+	rxelab(t, "run", "--reps", "1", "--out", t.TempDir(), "--server-cmd", program, "--client-cmd", program+" $RXELAB_SERVER").want(t, 0, "went before or after its traffic")
 }
 
 func TestSlowSIW(t *testing.T) {
