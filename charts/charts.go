@@ -20,7 +20,7 @@ import (
 )
 
 var pageTemplate = template.Must(template.New("page.html").
-	Funcs(template.FuncMap{"count": figure.Count, "explain": explain}).ParseFS(files, "assets/*.html"))
+	Funcs(template.FuncMap{"count": figure.Count, "explain": explain, "withWholeFlags": withWholeFlags}).ParseFS(files, "assets/*.html"))
 
 // page is what assets/page.html shows.
 type page struct {

@@ -24,10 +24,10 @@ func explain(text string) template.HTML {
 			withWholeFlags(text[done:start]), text[start:use.Start], use.Anchor(), template.HTMLEscapeString(text[use.Start:use.End]), text[use.End:end])
 		done = end
 	}
-	return template.HTML(html.String() + withWholeFlags(text[done:]))
+	return template.HTML(html.String()) + withWholeFlags(text[done:])
 }
 
 // withWholeFlags escapes a text, and keeps each flag in it on one line.
-func withWholeFlags(text string) string {
-	return flagName.ReplaceAllString(template.HTMLEscapeString(text), `<span class="tied">$0</span>`)
+func withWholeFlags(text string) template.HTML {
+	return template.HTML(flagName.ReplaceAllString(template.HTMLEscapeString(text), `<span class="tied">$0</span>`))
 }
