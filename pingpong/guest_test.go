@@ -9,6 +9,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -84,7 +85,8 @@ func TestGuestPollerWithASilentPeerSpins(t *testing.T) {
 	}
 }
 
-// spinShare leaves out the timers' interrupts, because a busy host stretches them.
+// spinShare leaves out the timers' interrupts, the probes for lost datagrams and the workers that send those.
+// Each of them wakes another CPU, and a busy host then stretches it by running something else.
 func spinShare(t *testing.T, sampler *probes.Sampler, transport Transport) float64 {
 	ctx, cancel := context.WithCancel(t.Context())
 	w := Workload{Transport: transport, Test: axis.PingPong, Mode: axis.Poll, Size: 64, Count: 100}
@@ -95,6 +97,11 @@ func spinShare(t *testing.T, sampler *probes.Sampler, transport Transport) float
 	if err != nil {
 		t.Fatal(err)
 	}
+	recording.Stacks = slices.DeleteFunc(recording.Stacks, func(stack probes.Stack) bool {
+		return strings.HasPrefix(stack.Command, "kworker/") || slices.ContainsFunc(stack.Frames, func(frame int) bool {
+			return strings.HasSuffix(recording.Frames[frame].Function, "(*lossy).signal")
+		})
+	})
 	samples := recording.Categories()
 	spin := float64(samples[category.Spin]) / float64(recording.Samples()-samples[category.Sched])
 	t.Logf("%s: %.1f%% spin in %v", transport, 100*spin, samples)
