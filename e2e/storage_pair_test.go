@@ -17,6 +17,11 @@ func TestPairStorage(t *testing.T) {
 	for _, group := range onPair(t, allStorage+"--tests write --sizes 64K --depth 4 --count 64 --verify").Groups() {
 		for _, run := range append(group.OK, group.Others...) {
 			checkCrossedTheLink(t, run)
+			for _, doubt := range run.Doubts {
+				if doubt.Kind == results.KernelWarning {
+					t.Errorf("%s has the doubt %+v", run.ID, doubt)
+				}
+			}
 		}
 		run := group.OK[0]
 		iops, _ := results.IOPS(run)

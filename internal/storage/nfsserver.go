@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,8 +9,9 @@ import (
 	"os"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"rxelab/internal/bytesize"
 	"rxelab/internal/wholefile"
@@ -32,14 +34,18 @@ var ownSettings = []setting{
 	// The server would otherwise record its client in /var/lib/nfs, and drop the records there. Newer kernels have neither setting.
 	{controlDir + "/nfsv4recoverydir", exportDir + "/clients"},
 	{"/sys/module/nfsd/parameters/cltrack_prog", "/nonexistent"},
+	// This is the shortest grace period that the kernel takes, in seconds.
+	{controlDir + "/nfsv4gracetime", "10"},
 }
 
-// Causes reports whether a line of the kernel's log only repeats one of our settings. The NFS server logs that as a warning.
-func Causes(line string) bool { return strings.HasPrefix(line, "NFSD: Using "+exportDir) }
+var ownWarnings = regexp.MustCompile(`^NFSD: (Using ` + exportDir + `|Unable to initialize client recovery tracking|Is nfsdcld running)`)
+
+// Causes reports whether a line of the kernel's log only says how we set up the NFS server, which logs that as a warning.
+func Causes(line string) bool { return ownWarnings.MatchString(line) }
 
 var runningThreads = regexp.MustCompile(`(?m)^th [1-9]`)
 
-func exportNFS(f Fabric, size int) error {
+func exportNFS(ctx context.Context, f Fabric, size int) error {
 	if err := needModules("nfsd"); err != nil {
 		return err
 	}
@@ -63,7 +69,7 @@ func exportNFS(f Fabric, size int) error {
 		err = admit(f)
 	}
 	if err == nil {
-		err = apply(controlDir, setting{"v4_end_grace", "Y"}) // No client has anything to reclaim.
+		err = endGrace(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("set up the NFS server: %w", err)
@@ -111,6 +117,23 @@ func admit(f Fabric) error {
 		setting{"auth.unix.ip/channel", fmt.Sprintf("nfsd %s %d %s", f.Client, expiry, client)},
 		setting{"nfsd.export/channel", fmt.Sprintf("%s %s %d %d %d %[5]d 0", client, exportDir, expiry, flags, nobody)},
 		setting{"nfsd.fh/channel", fmt.Sprintf(`%s 1 \x00000000 %d %s`, client, expiry, exportDir)})
+}
+
+// endGrace returns once the server's grace period is over. Until then it opens no file, so that earlier clients can reclaim theirs.
+// There are none. But a kernel that keeps no record of clients refuses to end the period early, and then we wait for its end.
+func endGrace(ctx context.Context) error {
+	const file = controlDir + "/v4_end_grace"
+	if err := apply("/", setting{file, "Y"}); err != nil && !errors.Is(err, unix.EBUSY) {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("its grace period did not end within a minute"))
+	defer cancel()
+	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+		if ended, err := readSetting(file); err != nil || ended == "Y" {
+			return err
+		}
+	}
+	return context.Cause(ctx)
 }
 
 func withdrawNFS() error {

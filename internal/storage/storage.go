@@ -7,6 +7,7 @@ package storage
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -52,9 +53,9 @@ type UnfitError struct{ error }
 
 // Export offers so many bytes of this machine's memory to the client. They have all been written, as a
 // page that never was would be cheaper to read and dearer to write.
-func Export(f Fabric, size int) error {
+func Export(ctx context.Context, f Fabric, size int) error {
 	if f.NFS {
-		return exportNFS(f, size)
+		return exportNFS(ctx, f, size)
 	}
 	return exportNVMe(f, size)
 }

@@ -38,7 +38,7 @@ func runServerProgram(ctx context.Context, a assignment, w *window, invite func(
 	}
 	r.betweenSteps(ctx, func() error {
 		if r.Program.Storage != "" {
-			if err := storage.Export(r.fabric, r.Program.StorageBytes); err != nil {
+			if err := storage.Export(ctx, r.fabric, r.Program.StorageBytes); err != nil {
 				return err
 			}
 		}

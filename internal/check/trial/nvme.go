@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"context"
 	"fmt"
 	"net/netip"
 	"os/exec"
@@ -20,7 +21,7 @@ func nvme(n *Node) {
 	var disk string
 	n.runCase("connecting", func() {
 		if n.Server {
-			try(storage.Export(fabric, size))
+			try(storage.Export(context.Background(), fabric, size))
 		}
 		n.meet()
 		if !n.Server {
