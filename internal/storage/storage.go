@@ -14,6 +14,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -146,8 +147,14 @@ func mount(source, dir, kind, options string) error {
 }
 
 // unmount also removes the folder. It is no error if nothing is mounted there.
+// The kernel's threads leave the closing of their files to a worker, so a mount stays busy for a moment after its last use.
 func unmount(dir string) error {
-	if err := unix.Unmount(dir, unix.MNT_FORCE); err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT) {
+	err := unix.Unmount(dir, unix.MNT_FORCE)
+	for deadline := time.Now().Add(5 * time.Second); errors.Is(err, unix.EBUSY) && time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
+		err = unix.Unmount(dir, unix.MNT_FORCE)
+	}
+	if err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOENT) {
 		return fmt.Errorf("unmount %s: %w", dir, err)
 	}
 	return removeIfThere(dir)
