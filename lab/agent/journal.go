@@ -78,8 +78,11 @@ func openJournal(ctx context.Context, timeout time.Duration) (*journal, error) {
 	if err != nil && ctx.Err() != nil {
 		return nil, errTaken
 	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil, errors.New("the kernel lacks CONFIG_FILE_LOCKING, which a sweep needs to have the node to itself")
+	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("lock %s: %w", journalPath, err)
 	}
 	file, err := os.OpenFile(journalPath, os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
