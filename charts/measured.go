@@ -25,7 +25,8 @@ var (
 		axis.WriteImm: "writes that notify the receiver (write-imm)", axis.WriteSend: "writes with a message behind them (write-send)",
 		axis.BulkWrite: "writes that first ask for a buffer (bulk-write)", axis.BulkRead: "reads that first ask for a buffer (bulk-read)",
 	}
-	axisWords = map[*axis.Axis]string{
+	storageTestWords = map[axis.Test]string{axis.Read: "reads from storage", axis.Write: "writes to storage"}
+	axisWords        = map[*axis.Axis]string{
 		axis.LinkMTU: "the link's MTU", axis.Offloads: "the network card's offloads", axis.Depth: "the messages in flight", axis.Kernel: "the kernel",
 		axis.CRCs: "the routine for the CRC", axis.Modules: "the build of the driver", axis.ServerModules: "the server's build of the driver",
 		axis.Connections: "whether each message has a new connection", axis.QPs: "the number of queue pairs", axis.CQs: "whether queue pairs share a completion queue",
@@ -41,11 +42,13 @@ var (
 func (d *dataset) measured() string {
 	var transports, tests []string
 	var sizes []axis.Cell
-	rdma := false
+	rdma, units := false, "blocks"
 	for _, c := range d.cells {
 		transports, rdma = append(transports, transportWords[c.Cell.Transport]), rdma || axis.Modules.Applies(c.Cell)
-		if axis.Tests.Applies(c.Cell) {
-			tests, sizes = append(tests, testWords[c.Cell.Test]), append(sizes, c.Cell)
+		if c.Cell.Transport.Storage() {
+			tests, sizes = append(tests, storageTestWords[c.Cell.Test]), append(sizes, c.Cell)
+		} else if axis.Tests.Applies(c.Cell) {
+			tests, sizes, units = append(tests, testWords[c.Cell.Test]), append(sizes, c.Cell), "messages"
 		}
 	}
 	if transports == nil {
@@ -58,8 +61,8 @@ func (d *dataset) measured() string {
 	sentences = append(sentences, fmt.Sprintf("This report measures traffic between two machines with %s.", figure.List(distinct(transports))))
 	if sizes != nil {
 		least, most := slices.MinFunc(sizes, axis.Sizes.Compare), slices.MaxFunc(sizes, axis.Sizes.Compare)
-		sentences = append(sentences, fmt.Sprintf("It covers %s, with messages of %s.",
-			figure.List(distinct(tests)), strings.Join(distinct([]string{axis.Sizes.Display(least), axis.Sizes.Display(most)}), " to ")))
+		sentences = append(sentences, fmt.Sprintf("It covers %s, with %s of %s.",
+			figure.List(distinct(tests)), units, strings.Join(distinct([]string{axis.Sizes.Display(least), axis.Sizes.Display(most)}), " to ")))
 	}
 	var varied []string
 	for _, a := range d.varying {
