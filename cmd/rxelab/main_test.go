@@ -76,3 +76,24 @@ func TestCompareSaysWhenNoCategoryCanBeNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestCompareAdvisesTheInstructionClockOnlyForCPUTime(t *testing.T) {
+	wall := loaded(t, stored+"wall")
+	comparison, err := compare.Folders(wall, wall, compare.CPU)
+	if err != nil {
+		t.Fatal(err)
+	}
+	comparison.Changes[0].Verdict = compare.TooNoisy
+	for _, c := range []struct {
+		measure compare.Measure
+		clock   results.Clock
+		advised bool
+	}{{compare.CPU, results.Wall, true}, {compare.CPU, results.Instructions, false}, {compare.Goodput, results.Wall, false}, {compare.Latency, results.Wall, false}} {
+		comparison.Measure, comparison.Clock = c.measure, c.clock
+		var out strings.Builder
+		printComparison(&out, comparison)
+		if !strings.Contains(out.String(), "use a quieter machine") || strings.Contains(out.String(), "--clock instructions") != c.advised {
+			t.Errorf("%+v:\n%s", c, &out)
+		}
+	}
+}
