@@ -107,6 +107,7 @@ type Breakdown struct {
 // has samples.
 func (g Group) Breakdown(sides ...Side) Breakdown {
 	sum := Breakdown{PerMessage: map[Category]float64{}}
+	var medians float64
 	for _, side := range sides {
 		pooled, count := map[Category]int64{}, int64(0)
 		for _, run := range g.OK {
@@ -121,9 +122,15 @@ func (g Group) Breakdown(sides ...Side) Breakdown {
 		if count == 0 || total.Repeats == 0 {
 			return Breakdown{}
 		}
-		sum.Samples += count
+		sum.Samples, medians = sum.Samples+count, medians+total.Median
 		for category, part := range pooled {
 			sum.PerMessage[category] += total.Median * float64(part) / float64(count)
+		}
+	}
+	// Nor do the sides' medians add up to the median of their sum, so they only weigh the sides.
+	if scale, has := ratio(g.Summary(CPU(sides...).PerMessage()).Median, medians); has {
+		for category := range sum.PerMessage {
+			sum.PerMessage[category] *= scale
 		}
 	}
 	return sum
