@@ -52,9 +52,14 @@ func (f *Folder) load() (err error) {
 }
 
 func readManifest(dir string) (m Manifest, err error) {
+	if info, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return m, fmt.Errorf("it is not a results folder, as nothing has that name: %w", fs.ErrNotExist)
+	} else if err == nil && !info.IsDir() {
+		return m, fmt.Errorf("it is a file and not a results folder: name the folder that holds %s", manifestFile)
+	}
 	data, err := bytesize.ReadFile(os.DirFS(dir), manifestFile, maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return m, fmt.Errorf("it is not a results folder: %w", err)
+		return m, fmt.Errorf("it is not a results folder, as it has no %s: %w", manifestFile, fs.ErrNotExist)
 	}
 	if err != nil {
 		return m, err

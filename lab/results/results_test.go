@@ -171,6 +171,16 @@ func TestLoadNamesTheFault(t *testing.T) {
 	}
 }
 
+func TestLoadSaysWhyAPathIsNoResultsFolder(t *testing.T) {
+	for path, want := range map[string]string{
+		"testdata/absent": "nothing has that name", "testdata": "it has no manifest.json", "testdata/wall/runs.jsonl": "name the folder that holds manifest.json",
+	} {
+		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestResultsAreNeverOverwritten(t *testing.T) {
 	if _, err := Create(store(t), Manifest{}); err == nil {
 		t.Error("a folder was used twice")
