@@ -60,6 +60,15 @@ func writeFile(t testing.TB, path, text string) {
 	}
 }
 
+func TestReportSaysThatAFileNamedForMarkdownHoldsHTML(t *testing.T) {
+	const hint = "add --format markdown"
+	dir := t.TempDir()
+	inProcess(t, "report", stored+"wall", "-o", dir+"/out.MD").want(t, 0, hint)
+	if said := inProcess(t, "report", stored+"wall", "-o", dir+"/out.html").want(t, 0); strings.Contains(said.stderr, hint) {
+		t.Errorf("a name for HTML got the hint: %s", said.stderr)
+	}
+}
+
 func TestCompareSaysWhenNoCategoryCanBeNamed(t *testing.T) {
 	comparison, err := compare.Folders(loaded(t, stored+"instructions"), loaded(t, stored+"generic-crc"), compare.CPU)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,6 +42,9 @@ func reportCommand() *cobra.Command {
 			}
 			if format == markdown {
 				return writeMarkdown(command, output, folders)
+			}
+			if strings.EqualFold(filepath.Ext(output), ".md") && !command.Flags().Changed("format") {
+				command.PrintErrf("%s will hold HTML. For Markdown, add --format markdown.\n", output)
 			}
 			if len(args) == 1 {
 				output = cmp.Or(output, filepath.Join(args[0], reportFile))
