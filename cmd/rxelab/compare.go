@@ -132,7 +132,7 @@ func printChanges(out io.Writer, c *compare.Comparison) {
 	case compare.Latency:
 		heading, scale = "Median round trip in µs", 1
 	}
-	fmt.Fprintf(out, "%s.\n\n", heading)
+	fmt.Fprintf(out, "%s.\n%s\n", heading, explainModules(c.Changes))
 	rows := [][]string{{"cell", "A", "B", "change", "95% interval", "verdict"}}
 	for _, change := range c.Changes {
 		row := []string{change.B.Cell.String(), median(change.Before, scale), median(change.After, scale), "-", "-", string(change.Verdict)}
@@ -151,6 +151,25 @@ func printChanges(out io.Writer, c *compare.Comparison) {
 			fmt.Fprintln(out, "In the built-in guests, --clock instructions counts the CPU of event mode, and its counts repeat closely.")
 		}
 	}
+}
+
+// explainModules has lines that say what A is, if the changes are between builds of the driver. A row names only B.
+func explainModules(changes []compare.Change) (lines string) {
+	var baselines []string
+	cumulative := false
+	for _, change := range changes {
+		if a, b := change.A.Cell.Module, change.B.Cell.Module; a != b {
+			patches, _ := b.Patches(0)
+			baselines, cumulative = append(baselines, string(a)), cumulative || patches > 1
+		}
+	}
+	if slices.Sort(baselines); baselines != nil {
+		lines = fmt.Sprintf("B is the row's cell, and A is the same cell with rxe_module=%s.\n", strings.Join(slices.Compact(baselines), " or "))
+	}
+	if cumulative {
+		lines += "The module patchN has the patches 1 to N, so its change is that of all of them together.\n"
+	}
+	return lines
 }
 
 func printMoves(out io.Writer, c *compare.Comparison) {

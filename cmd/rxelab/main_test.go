@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"rxelab/lab/axis"
 	"rxelab/lab/compare"
 	"rxelab/lab/results"
 )
@@ -102,6 +103,24 @@ func TestCompareAdvisesTheInstructionClockOnlyForCPUTime(t *testing.T) {
 		var out strings.Builder
 		printComparison(&out, comparison)
 		if !strings.Contains(out.String(), "use a quieter machine") || strings.Contains(out.String(), "--clock instructions") != c.advised {
+			t.Errorf("%+v:\n%s", c, &out)
+		}
+	}
+}
+
+func TestCompareSaysWhatAIsAmongBuilds(t *testing.T) {
+	comparison, err := compare.Folders(loaded(t, stored+"instructions"), loaded(t, stored+"repeat"), compare.CPU)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		a, b            axis.Module
+		baseline, steps bool
+	}{{axis.Stock, axis.Stock, false, false}, {axis.Stock, axis.Built, true, false}, {axis.Unpatched, axis.Patched(4), true, true}} {
+		comparison.Changes[0].A.Cell.Module, comparison.Changes[0].B.Cell.Module = c.a, c.b
+		var out strings.Builder
+		printComparison(&out, comparison)
+		if strings.Contains(out.String(), "A is the same cell with rxe_module="+string(c.a)+".") != c.baseline || strings.Contains(out.String(), "the patches 1 to N") != c.steps {
 			t.Errorf("%+v:\n%s", c, &out)
 		}
 	}
