@@ -43,7 +43,7 @@ func TestAStudyOfASeriesOpensWithTheSeries(t *testing.T) {
 	if want := []string{"rc" + stream + "-rxe_module=unpatched", "rc" + stream + "-rxe_module=patch12", "tcp" + stream}; !slices.Equal(drawn, want) {
 		t.Errorf("the first picture has %v", drawn)
 	}
-	if lines := d.sources()[0].Conditions; len(lines) != 2 || !strings.HasSuffix(lines[0], "with no offloads, or with offloads, or with offloads and UDP segmentation") {
+	if lines := d.sources()[0].Conditions; len(lines) != 3 || !strings.HasSuffix(lines[0], "with no offloads, or with offloads, or with offloads and UDP segmentation") {
 		t.Errorf("the conditions are %q", lines)
 	}
 }

@@ -1,6 +1,7 @@
 package charts
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,4 +22,12 @@ func TestTheOpeningSaysWhatWasMeasured(t *testing.T) {
 	opensWith("Soft-RoCE is the Linux driver", "NVMe disks over RDMA", "It covers writes to storage and reads from storage, with blocks of 4 KiB to 64 KiB.")
 	d.cells[0].Cell.Transport, d.cells[0].Cell.Test = axis.RC, axis.Write
 	opensWith("It covers remote writes, writes to storage and reads from storage, with messages of 4 KiB to 64 KiB.")
+}
+
+func TestTheConditionsGiveTheMTU(t *testing.T) {
+	for name, want := range map[string]string{"instructions": "The link's MTU was 1500 bytes", "mtu": "The link's MTU was 1500 or 9000 bytes"} {
+		if lines := conditionsOf(load(t, name)); !slices.Contains(lines, want) {
+			t.Errorf("%q lacks %q", lines, want)
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"rxelab/lab/axis"
 	"rxelab/lab/results"
 )
 
@@ -43,7 +44,7 @@ func (d *dataset) unmeasured() []unmeasuredRuns {
 // source says where one folder's results come from.
 type source struct {
 	Name, Started, Build, Command string
-	Conditions                    []string // a line for each environment, without repeats
+	Conditions                    []string // sentences without their full stops
 	Plan                          *results.Source
 	OK, Failed, Skipped, Left     int
 	Environment                   table
@@ -55,7 +56,7 @@ func (d *dataset) sources() []source {
 	for i, f := range d.folders {
 		s := source{
 			Name: d.names[i], Started: f.Manifest.Started.Format("2006-01-02 15:04 MST"), Build: f.Manifest.Build,
-			Command: f.Manifest.Plan.Command(), Conditions: f.Manifest.Conditions(), Doubts: d.doubts(i), Plan: f.Manifest.Plan.Source,
+			Command: f.Manifest.Plan.Command(), Conditions: conditionsOf(f), Doubts: d.doubts(i), Plan: f.Manifest.Plan.Source,
 			OK: f.Count(results.OK), Failed: f.Count(results.Failed), Skipped: f.Count(results.Skipped), Left: f.Unfinished(),
 		}
 		if d.hasBothClocks(i) {
@@ -65,6 +66,18 @@ func (d *dataset) sources() []source {
 		sources[i] = s
 	}
 	return sources
+}
+
+// conditionsOf adds the MTU to a sweep's conditions, since rxe pays for each packet. Only the runs know the MTU of a link that rxelab did not set.
+func conditionsOf(f *results.Folder) []string {
+	var mtus []string
+	for _, c := range slices.SortedFunc(slices.Values(results.Cells(f.Groups())), axis.LinkMTU.Compare) {
+		mtus = append(mtus, axis.LinkMTU.Value(c))
+	}
+	if mtus == nil {
+		return f.Manifest.Conditions()
+	}
+	return append(f.Manifest.Conditions(), "The link's MTU was "+strings.Join(slices.Compact(mtus), " or ")+" bytes")
 }
 
 // environmentTable has a row for each fact, with all the values that it had during the sweep.
