@@ -28,10 +28,12 @@ func WriteMarkdown(w io.Writer, folders ...*results.Folder) error {
 	}
 	m.line("%s", d.measured())
 	if d.emulated() {
-		m.line("**The two machines were emulated, so the speeds are not those of real hardware.**")
+		m.line("**The two machines were emulated, so the speeds are not those of real hardware.** " +
+			"The kernel and its drivers are real. Emulation slows some kinds of work more than others, so compare with care.")
 	}
 	if d.counted() {
-		m.line("**Costs on the instruction clock are counts from emulated machines, not speeds of real hardware.**")
+		m.line("**Costs on the instruction clock are counts from emulated machines, not speeds of real hardware.** " +
+			"They repeat closely. They are blind to cache misses and lock contention, and say nothing of throughput or latency.")
 	}
 	sources := d.sources()
 	for _, s := range sources {

@@ -43,7 +43,7 @@ func TestMarkdownOfAPatchCanBeMailed(t *testing.T) {
 	words := strings.Join(strings.Fields(text.String()), " ")
 	for phrase, wanted := range map[string]bool{
 		"1. **The changed driver takes 35.": true, "more CPU than the kernel's own driver, in a ping-pong of 64 KiB messages (event mode).**": true,
-		"--source linux": true, "/home/someone": false, "Profile ": false,
+		"blind to cache misses": true, "--source linux": true, "/home/someone": false, "Profile ": false,
 		"The changed driver has the patch mine.patch.": true, "Doubts and failures ##": false,
 		"- Accelerator: tcg -": true, "- Host name: client on the client, and server on the server -": true,
 	} {
