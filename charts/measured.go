@@ -88,7 +88,7 @@ func (d *dataset) patches() (sentences []string) {
 		if len(most) == 1 {
 			sentences = append(sentences, fmt.Sprintf("The changed driver has the patch %s.", most[0]))
 		} else if len(most) > 1 {
-			sentences = append(sentences, fmt.Sprintf("The changed driver has %d patches from %s.", len(most), path.Base(folder.Manifest.Plan.Patches)))
+			sentences = append(sentences, fmt.Sprintf("The changed driver has %d patches from the series %s.", len(most), path.Base(folder.Manifest.Plan.Patches)))
 		}
 	}
 	return distinct(sentences)

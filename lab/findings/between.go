@@ -53,9 +53,9 @@ func Between(c *compare.Comparison, a, b string) (Finding, bool) {
 		}
 	}
 	f.Lead = fmt.Sprintf("%s takes %s CPU than %s, in %s.", capitalised(b), moreOrLess(largest), a, new(sweepData).describeLoad(largest.B.Cell, named...))
-	f.Text = fmt.Sprintf("That is over %s.", name(largest.B.Cell.Transport))
+	f.Text = fmt.Sprintf("The transport is %s.", name(largest.B.Cell.Transport))
 	if judged > 1 {
-		f.Text = fmt.Sprintf("That is over %s, and is the clearest change of %d cells. %s",
+		f.Text = fmt.Sprintf("The transport is %s, and this is the clearest change of %d cells. %s",
 			name(largest.B.Cell.Transport), judged, tally(verdicts[compare.Worse], verdicts[compare.Better]))
 	}
 	if len(largest.Categories) > 0 && largest.Categories[0].Before > 0 {

@@ -65,7 +65,7 @@ func (m Manifest) Conditions() []string {
 	slices.Sort(lines)
 	lines = slices.Compact(lines)
 	if slices.ContainsFunc(m.Environments, func(e Environment) bool { return e.Client.ModuleName+e.Server.ModuleName != "" }) {
-		lines = append(lines, "Some runs had another rdma_rxe than the kernel's own")
+		lines = append(lines, "Some runs used a build of the driver other than the kernel's own")
 	}
 	if slices.ContainsFunc(m.Environments, func(e Environment) bool { return e.Client.Provider == axis.SIW }) {
 		lines = append(lines, "Some runs had siw in rxe's place, which by default computes no CRC and relies on TCP's checksum")
