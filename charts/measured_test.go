@@ -25,9 +25,15 @@ func TestTheOpeningSaysWhatWasMeasured(t *testing.T) {
 }
 
 func TestTheConditionsGiveTheMTU(t *testing.T) {
-	for name, want := range map[string]string{"instructions": "The link's MTU was 1500 bytes", "mtu": "The link's MTU was 1500 or 9000 bytes"} {
-		if lines := conditionsOf(load(t, name)); !slices.Contains(lines, want) {
+	folder := load(t, "mtu")
+	for _, want := range []string{"The link's MTU was 1500 or 9000 bytes", "The link's MTU was 1500 bytes"} {
+		if lines := conditionsOf(folder); !slices.Contains(lines, want) {
 			t.Errorf("%q lacks %q", lines, want)
+		}
+		for i, run := range folder.Runs {
+			if run.Cell.LinkMTU == 9000 {
+				folder.Runs[i].Status = results.Skipped
+			}
 		}
 	}
 }

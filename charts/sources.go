@@ -70,8 +70,9 @@ func (d *dataset) sources() []source {
 
 // conditionsOf adds the MTU to a sweep's conditions, since rxe pays for each packet. Only the runs know the MTU of a link that rxelab did not set.
 func conditionsOf(f *results.Folder) []string {
+	measured := slices.DeleteFunc(f.Groups(), func(g results.Group) bool { return len(g.OK) == 0 })
 	var mtus []string
-	for _, c := range slices.SortedFunc(slices.Values(results.Cells(f.Groups())), axis.LinkMTU.Compare) {
+	for _, c := range slices.SortedFunc(slices.Values(results.Cells(measured)), axis.LinkMTU.Compare) {
 		mtus = append(mtus, axis.LinkMTU.Value(c))
 	}
 	if mtus == nil {
