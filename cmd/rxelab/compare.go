@@ -163,7 +163,8 @@ func explainModules(changes []compare.Change) (lines string) {
 			baselines, cumulative = append(baselines, string(a)), cumulative || patches > 1
 		}
 	}
-	if slices.Sort(baselines); baselines != nil {
+	slices.Sort(baselines)
+	if baselines != nil {
 		lines = fmt.Sprintf("B is the row's cell, and A is the same cell with rxe_module=%s.\n", strings.Join(slices.Compact(baselines), " or "))
 	}
 	if cumulative {
