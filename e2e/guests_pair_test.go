@@ -51,8 +51,8 @@ func TestPairEtc(t *testing.T) {
 func TestPairOrdinaryPrograms(t *testing.T) {
 	const ucxPort = 13337
 	t.Run("rping under tcpdump", func(t *testing.T) {
-		wait := serveCM(t, "rping -s -C 3")
-		in(t, results.Client, `said=$(mktemp); tcpdump -c 1 -i eth0 udp port 4791 2>$said & tcpdump=$!
+		wait := serveCM(t, steadyRping+"rping -s -C 3")
+		in(t, results.Client, steadyRping+`said=$(mktemp); tcpdump -c 1 -i eth0 udp port 4791 2>$said & tcpdump=$!
 			until grep -q listening $said; do kill -0 $tcpdump || { cat $said; exit 1; }; sleep 0.1; done
 			rping -c -v -V -C 3 -a server; wait $tcpdump`).want(t, 0, "rdma-ping-2", "> server.4791: UDP")
 		wait().want(t, 0)

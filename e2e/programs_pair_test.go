@@ -22,7 +22,7 @@ func runCommands(t *testing.T, server, client string, flags ...string) (said out
 
 func TestPairCommands(t *testing.T) {
 	t.Run("an application is profiled on both nodes", func(t *testing.T) {
-		said, out := runCommands(t, "rping -s -S 30000 -C 60 -a $RXELAB_SERVER", "rping -c -V -S 30000 -C 60 -a $RXELAB_SERVER && echo all done")
+		said, out := runCommands(t, steadyRping+"rping -s -S 30000 -C 60 -a $RXELAB_SERVER", steadyRping+"rping -c -V -S 30000 -C 60 -a $RXELAB_SERVER && echo all done")
 		said.want(t, 0, "Report: ")
 		group := loaded(t, out).Groups()[0]
 		run := group.OK[0]

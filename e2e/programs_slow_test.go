@@ -39,7 +39,8 @@ func TestSlowSIW(t *testing.T) {
 	up(t, "")
 	out := t.TempDir()
 	rxelab(t, append(strings.Fields("run --provider siw --transports perftest,rsockets,libfabric --tests pingpong,stream --sizes 16K --count 200 --reps 1 --out "+out),
-		"--server-cmd", "rping -s -S 30000 -C 60 -a $RXELAB_SERVER", "--client-cmd", "ibv_devices; rping -c -V -S 30000 -C 60 -a $RXELAB_SERVER")...).want(t, 0)
+		"--server-cmd", steadyRping+"rping -s -S 30000 -C 60 -a $RXELAB_SERVER",
+		"--client-cmd", steadyRping+"ibv_devices; rping -c -V -S 30000 -C 60 -a $RXELAB_SERVER")...).want(t, 0)
 	folder := loaded(t, out)
 	between(t, "runs", float64(folder.Count(results.OK)), 7, 7)
 	for _, group := range folder.Groups() {

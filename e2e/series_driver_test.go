@@ -173,9 +173,9 @@ func TestDriverUnderOtherPrograms(t *testing.T) {
 		}
 	})
 	t.Run("rping", func(t *testing.T) {
-		wait := startIn(t, results.Server, "rping -s -V -C 50 -S 65535")
+		wait := startIn(t, results.Server, steadyRping+"rping -s -V -C 50 -S 65535")
 		in(t, results.Server, "until rdma resource show cm_id | grep -q 'LISTEN.*rping'; do sleep 0.1; done").want(t, 0)
-		in(t, results.Client, "rping -c -V -C 50 -S 65535 -a 192.0.2.1").want(t, 0)
+		in(t, results.Client, steadyRping+"rping -c -V -C 50 -S 65535 -a 192.0.2.1").want(t, 0)
 		wait().want(t, 0)
 	})
 }
