@@ -1,10 +1,11 @@
 package charts
 
 import (
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
-	"rxelab/lab/axis"
 	"rxelab/lab/results"
 )
 
@@ -70,15 +71,20 @@ func (d *dataset) sources() []source {
 
 // conditionsOf adds the MTU to a sweep's conditions, since rxe pays for each packet. Only the runs know the MTU of a link that rxelab did not set.
 func conditionsOf(f *results.Folder) []string {
-	measured := slices.DeleteFunc(f.Groups(), func(g results.Group) bool { return len(g.OK) == 0 })
+	measured := map[int]bool{}
+	for i := range f.Runs {
+		if run := &f.Runs[i]; run.Status == results.OK {
+			measured[run.Cell.LinkMTU] = true
+		}
+	}
 	var mtus []string
-	for _, c := range slices.SortedFunc(slices.Values(results.Cells(measured)), axis.LinkMTU.Compare) {
-		mtus = append(mtus, axis.LinkMTU.Value(c))
+	for _, mtu := range slices.Sorted(maps.Keys(measured)) {
+		mtus = append(mtus, strconv.Itoa(mtu))
 	}
 	if mtus == nil {
 		return f.Manifest.Conditions()
 	}
-	return append(f.Manifest.Conditions(), "The link's MTU was "+strings.Join(slices.Compact(mtus), " or ")+" bytes")
+	return append(f.Manifest.Conditions(), "The link's MTU was "+strings.Join(mtus, " or ")+" bytes")
 }
 
 // environmentTable has a row for each fact, with all the values that it had during the sweep.
