@@ -26,8 +26,7 @@ var pageTemplate = template.Must(template.New("page.html").
 type page struct {
 	Title, Measured string
 	Questions       []string
-	Emulated        bool
-	Counted         bool // some results are on the instruction clock
+	Warnings        []warning
 	Profiled        bool // some cells have flame graphs
 	Sources         []source
 	Findings        []finding
@@ -65,7 +64,7 @@ func Write(w io.Writer, folders ...*results.Folder) ([]findings.Finding, error) 
 	var online opts.Initialization
 	online.Validate()
 	p := page{
-		Title: data.title(), Measured: data.measured(), Questions: data.questions(), Emulated: data.emulated(), Counted: data.counted(),
+		Title: data.title(), Measured: data.measured(), Questions: data.questions(), Warnings: data.warnings(),
 		Sources: data.sources(), Findings: data.findings(), Filters: data.filters(), Sections: data.sections(), Medians: data.medians(),
 		Troubles: data.unmeasured(), Terms: terms.All, Cells: data.labels(), Details: data.details(),
 		Style: template.CSS(asset("assets/page.css")), Modules: modules,

@@ -142,14 +142,6 @@ func (d *dataset) questions() (questions []string) {
 	return questions
 }
 
-func (d *dataset) emulated() bool {
-	return slices.ContainsFunc(d.folders, func(f *results.Folder) bool { return f.Manifest.Emulated() })
-}
-
-func (d *dataset) counted() bool {
-	return slices.ContainsFunc(d.cells, func(c cell) bool { return c.clock == results.Instructions })
-}
-
 // part is the cells that have the same key.
 type part struct {
 	key   string

@@ -27,13 +27,8 @@ func WriteMarkdown(w io.Writer, folders ...*results.Folder) error {
 		m.line("%s", question)
 	}
 	m.line("%s", d.measured())
-	if d.emulated() {
-		m.line("**The two machines were emulated, so the speeds are not those of real hardware.** " +
-			"The kernel and its drivers are real. Emulation slows some kinds of work more than others, so compare with care.")
-	}
-	if d.counted() {
-		m.line("**Costs on the instruction clock are counts from emulated machines, not speeds of real hardware.** " +
-			"They repeat closely. They are blind to cache misses and lock contention, and say nothing of throughput or latency.")
+	for _, w := range d.warnings() {
+		m.line("**%s** %s", w.Lead, w.Text)
 	}
 	sources := d.sources()
 	for _, s := range sources {
