@@ -62,6 +62,17 @@ func TestEveryKindOfResultCanBeUsed(t *testing.T) {
 	}
 }
 
+func TestATableLeavesWithItsLastRow(t *testing.T) {
+	const shown = `document.querySelector("#medians .table").checkVisibility()`
+	page := open(t, 1280, load(t, "unshaped"))
+	page.press("[name=test][value=stream]")
+	page.want(shown, "true")
+	page.press("[name=test][value=pingpong]")
+	page.want(shown, "false")
+	page.press("[name=test][value=stream]")
+	page.want(shown, "true")
+}
+
 func TestFiltersByTestAndMode(t *testing.T) {
 	page := open(t, 400, load(t, "unshaped"))
 	page.shoot("narrow")

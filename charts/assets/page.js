@@ -45,6 +45,9 @@ function follow(state) {
     row.hidden = !admitted[row.dataset.cell];
     row.classList.toggle("marked", state.mark.includes(row.dataset.cell));
   }
+  for (const table of all("main .table")) {
+    table.hidden = !$("tbody tr:not([hidden])", table);
+  }
 }
 
 // width is that of paper. The charts are left alone if only the panel has changed.
