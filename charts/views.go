@@ -84,17 +84,29 @@ func lineStyles(c results.Comparison) []style {
 	byTransport := len(c.Lines) == 1 || slices.ContainsFunc(c.Lines, func(l results.Line) bool {
 		return l.Points[0].Cell.Transport != c.Lines[0].Points[0].Cell.Transport
 	})
+	colours, sharing := make([]string, len(c.Lines)), map[string]int{}
 	for i, line := range c.Lines {
-		colour := palette[i%len(palette)]
+		colours[i] = palette[i%len(palette)]
 		if byTransport && c.Column != axis.Transports.Column {
-			colour = transportColour(line.Points[0].Cell)
+			colours[i] = transportColour(line.Points[0].Cell)
 		}
+		sharing[colours[i]]++
+	}
+	for i, colour := range colours {
 		mark := marks[seen[colour]%len(marks)]
-		opacity := []string{"", "a8", "60", "d8"}[seen[colour]%4]
-		styles[i] = style{key{Name: line.Name, Colour: colour + opacity, Line: "solid", Glyph: mark.glyph}, mark.symbol}
+		styles[i] = style{key{Name: c.Lines[i].Name, Colour: shade(colour, seen[colour], sharing[colour]), Line: "solid", Glyph: mark.glyph}, mark.symbol}
 		seen[colour]++
 	}
 	return styles
+}
+
+// shade returns one of several shades of a colour. They fade in even steps, so their order is that of the legend.
+func shade(colour string, place, count int) string {
+	const solid, faintest = 0xff, 0x50
+	if place == 0 {
+		return colour
+	}
+	return fmt.Sprintf("%s%02x", colour, solid-place*(solid-faintest)/max(2, count-1))
 }
 
 func isAlwaysZero(c results.Comparison, quantity int) bool {
