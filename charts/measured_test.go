@@ -27,7 +27,7 @@ func TestTheOpeningSaysWhatWasMeasured(t *testing.T) {
 func TestTheConditionsGiveTheMTU(t *testing.T) {
 	folder := load(t, "mtu")
 	for _, want := range []string{"The link's MTU was 1500 or 9000 bytes", "The link's MTU was 1500 bytes"} {
-		if lines := conditionsOf(folder); !slices.Contains(lines, want) {
+		if lines := newDataset([]*results.Folder{folder}).sources()[0].Conditions; !slices.Contains(lines, want) {
 			t.Errorf("%q lacks %q", lines, want)
 		}
 		for i, run := range folder.Runs {

@@ -1,11 +1,10 @@
 package charts
 
 import (
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	"rxelab/internal/conditions"
 	"rxelab/lab/results"
 )
 
@@ -57,7 +56,7 @@ func (d *dataset) sources() []source {
 	for i, f := range d.folders {
 		s := source{
 			Name: d.names[i], Started: f.Manifest.Started.Format("2006-01-02 15:04 MST"), Build: f.Manifest.Build,
-			Command: f.Manifest.Plan.Command(), Conditions: conditionsOf(f), Doubts: d.doubts(i), Plan: f.Manifest.Plan.Source,
+			Command: f.Manifest.Plan.Command(), Conditions: conditions.Of(f), Doubts: d.doubts(i), Plan: f.Manifest.Plan.Source,
 			OK: f.Count(results.OK), Failed: f.Count(results.Failed), Skipped: f.Count(results.Skipped), Left: f.Unfinished(),
 		}
 		if d.hasBothClocks(i) {
@@ -67,24 +66,6 @@ func (d *dataset) sources() []source {
 		sources[i] = s
 	}
 	return sources
-}
-
-// conditionsOf adds the MTU to a sweep's conditions, since rxe pays for each packet. Only the runs know the MTU of a link that rxelab did not set.
-func conditionsOf(f *results.Folder) []string {
-	measured := map[int]bool{}
-	for i := range f.Runs {
-		if run := &f.Runs[i]; run.Status == results.OK {
-			measured[run.Cell.LinkMTU] = true
-		}
-	}
-	var mtus []string
-	for _, mtu := range slices.Sorted(maps.Keys(measured)) {
-		mtus = append(mtus, strconv.Itoa(mtu))
-	}
-	if mtus == nil {
-		return f.Manifest.Conditions()
-	}
-	return append(f.Manifest.Conditions(), "The link's MTU was "+strings.Join(mtus, " or ")+" bytes")
 }
 
 // environmentTable has a row for each fact, with all the values that it had during the sweep.

@@ -36,7 +36,9 @@ func TestAFinishedDemoEndsWithItsAnswer(t *testing.T) {
 	dir := finishedDemo(t)
 	said := inProcess(t, "demo", "--out", dir).want(t, 0, "To measure anew, add --again").stdout
 	text, report := strings.Join(strings.Fields(said), " "), filepath.Join(dir, reportFile)
-	for _, want := range []string{"instruction clock", "Soft-RoCE (RC) takes 11.3 times as much CPU as TCP with offloads", "2,177,000 instructions", "goes first to the IP stack"} {
+	for _, want := range []string{
+		"instruction clock", "The link's MTU was 1500 bytes.", "Soft-RoCE (RC) takes 11.3 times as much CPU as TCP with offloads", "2,177,000 instructions", "goes first to the IP stack",
+	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the output lacks %q:\n%s", want, said)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"rxelab/internal/conditions"
 	"rxelab/internal/figure"
 	"rxelab/lab/axis"
 	"rxelab/lab/results"
@@ -92,7 +93,7 @@ func printSummary(out io.Writer, folder *results.Folder) {
 	printViews(out, folder)
 
 	fmt.Fprintln(out, "\nMedians. CPU is that of both nodes together, unless a column names one.")
-	for _, line := range folder.Manifest.Conditions() {
+	for _, line := range conditions.Of(folder) {
 		fmt.Fprintf(out, "%s.\n", line)
 	}
 	printDoubts(out, "", folder.Doubts())
