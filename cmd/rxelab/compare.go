@@ -158,10 +158,16 @@ func explainModules(changes []compare.Change) (lines string) {
 	var baselines []string
 	cumulative := false
 	for _, change := range changes {
-		if a, b := change.A.Cell.Module, change.B.Cell.Module; a != b {
-			patches, _ := b.Patches(0)
-			baselines, cumulative = append(baselines, string(a)), cumulative || patches > 1
+		a, b := change.A.Cell, change.B.Cell
+		if a.Module == b.Module && a.ModuleOnServer() == b.ModuleOnServer() {
+			continue
 		}
+		baseline := string(a.Module)
+		if a.ModuleOnServer() != a.Module {
+			baseline += fmt.Sprintf(" (%s on the server)", a.ModuleOnServer())
+		}
+		patches, _ := b.Module.Patches(0)
+		baselines, cumulative = append(baselines, baseline), cumulative || patches > 1
 	}
 	slices.Sort(baselines)
 	if baselines != nil {

@@ -125,3 +125,14 @@ func TestCompareSaysWhatAIsAmongBuilds(t *testing.T) {
 		}
 	}
 }
+
+func TestCompareSaysWhatAIsWhenOnlyTheServersBuildDiffers(t *testing.T) {
+	for server, want := range map[axis.Module]string{axis.Same: "rxe_module=stock.", axis.Unpatched: "rxe_module=stock (unpatched on the server)."} {
+		var change compare.Change
+		change.A.Cell = results.Cell{Module: axis.Stock, ServerModule: server}
+		change.B.Cell = results.Cell{Module: axis.Stock, ServerModule: axis.Built}
+		if got := explainModules([]compare.Change{change}); !strings.Contains(got, want) {
+			t.Errorf("%q lacks %q", got, want)
+		}
+	}
+}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -101,8 +100,6 @@ func printVerdicts(out io.Writer, folder *results.Folder) error {
 	shown := slices.ContainsFunc(folder.Manifest.Plan.Views, func(v results.View) bool { return v.Against == axis.Modules.Flag })
 	if err == nil && len(comparison.Changes) > 0 && !shown {
 		fmt.Fprintln(out)
-		first := comparison.Changes[0].A.Cell
-		fmt.Fprintf(out, "A is the module %s, and B the cell's. ", strings.Join(slices.Compact([]string{string(first.Module), string(first.ModuleOnServer())}), " and "))
 		printChanges(out, comparison)
 		if len(comparison.Changes) <= 4 { // More changes are easier to read in the report.
 			printMoves(out, comparison)
