@@ -98,8 +98,9 @@ func (s *sweepData) describeSetting(a *axis.Axis, baseline results.Group, others
 	}
 	whose := " to " + name(baseline.Cell.Transport)
 	compared := fmt.Sprintf("--%s %s, the value", a.Flag, a.Display(baseline.Cell))
+	setting := "--" + a.Flag
 	if a == axis.Transports {
-		whose, compared = "", s.baselineName(baseline)+","
+		setting, whose, compared = "transport", "", s.baselineName(baseline)+","
 	} else if s.varies(axis.Modules) && axis.Modules.Applies(baseline.Cell) {
 		whose += " with the module " + axis.Modules.Display(baseline.Cell) // A setting can matter to one build, and not to another.
 	}
@@ -109,12 +110,12 @@ func (s *sweepData) describeSetting(a *axis.Axis, baseline results.Group, others
 	f.Text = fmt.Sprintf("In %s, compared with %s %s.", s.describeLoad(baseline.Cell, a), compared, strings.Join(clauses, "; "))
 	switch {
 	case matters:
-		f.Lead = fmt.Sprintf("The choice of --%s matters%s.", a.Flag, whose)
+		f.Lead = fmt.Sprintf("The choice of %s matters%s.", setting, whose)
 	case noisy != nil:
-		f.Lead = fmt.Sprintf("The runs are too noisy to tell whether --%s matters%s.", a.Flag, whose)
+		f.Lead = fmt.Sprintf("The runs are too noisy to tell whether the choice of %s matters%s.", setting, whose)
 		f.Text += " " + s.noiseAdvice(noisy[0])
 	default:
-		f.Lead = fmt.Sprintf("The choice of --%s makes little or no difference%s.", a.Flag, whose)
+		f.Lead = fmt.Sprintf("The choice of %s makes little or no difference%s.", setting, whose)
 	}
 	return f
 }

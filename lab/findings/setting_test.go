@@ -46,7 +46,11 @@ func TestEveryAxisGetsAFindingAndStaysInTheAdvice(t *testing.T) {
 		}
 		t.Run(a.Flag, func(t *testing.T) {
 			found := Of(varying(t, a, values[a], needs[a]))
-			near(t, "the ratio", says(t, found, "The choice of --"+a.Flag+" matters…has # times the CPU")[0], 1.1, 0.01)
+			setting := "--" + a.Flag
+			if a == axis.Transports {
+				setting = "transport"
+			}
+			near(t, "the ratio", says(t, found, "The choice of "+setting+" matters…has # times the CPU")[0], 1.1, 0.01)
 			first, second, _ := strings.Cut(values[a], ",")
 			advice := found[len(found)-1].Command
 			if !a.Basic && !strings.Contains(advice, "--"+a.Flag+" "+values[a]) && !strings.Contains(advice, "--"+a.Flag+" "+second+","+first) {
@@ -83,7 +87,7 @@ func TestSizes(t *testing.T) {
 	s := newSweepData(folder)
 	typical, _ := s.typical(axis.RC, inEventMode)
 	all := s.ofEachSize(typical.Cell)
-	near(t, "the ratio", says(t, Of(folder), "On RC, a message of 256 KiB has # times the CPU (# to #) against one of 1 KiB.…for 256 times the bytes")[0],
+	near(t, "the ratio", says(t, Of(folder), "On RC, a message of 256 KiB has # times the CPU (# to #) against one of 1 KiB.…the larger message has 256 times the bytes")[0],
 		cost(all[len(all)-1])/cost(all[0]), 0.01)
 }
 

@@ -29,7 +29,7 @@ func (s *sweepData) sizes() []Finding {
 	f := Finding{Kind: Setting, Anchor: anchor("cost", typical.Cell), weight: detail}.restingOn(small, large)
 	smallest, largest := axis.Sizes.Display(small.Cell), axis.Sizes.Display(large.Cell)
 	f.Lead = fmt.Sprintf("On %s, a message of %s has %s against one of %s.", name(transport), largest, describeChange(change, compare.CPU), smallest)
-	f.Text = fmt.Sprintf("That is in %s, and for %s times the bytes.", s.describeLoad(typical.Cell, axis.Sizes), figure.Plain(float64(large.Cell.Size)/float64(small.Cell.Size)))
+	f.Text = fmt.Sprintf("The load is %s, and the larger message has %s times the bytes.", s.describeLoad(typical.Cell, axis.Sizes), figure.Plain(float64(large.Cell.Size)/float64(small.Cell.Size)))
 	var clauses []string
 	var baselineName string
 	for _, end := range []results.Group{small, large} {
