@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"rxelab/internal/conditions"
 	"rxelab/lab/results"
 )
 
@@ -56,7 +55,7 @@ func (d *dataset) sources() []source {
 	for i, f := range d.folders {
 		s := source{
 			Name: d.names[i], Started: f.Manifest.Started.Format("2006-01-02 15:04 MST"), Build: f.Manifest.Build,
-			Command: f.Manifest.Plan.Command(), Conditions: conditions.Of(f), Doubts: d.doubts(i), Plan: f.Manifest.Plan.Source,
+			Command: f.Manifest.Plan.Command(), Conditions: f.Conditions(), Doubts: d.doubts(i), Plan: f.Manifest.Plan.Source,
 			OK: f.Count(results.OK), Failed: f.Count(results.Failed), Skipped: f.Count(results.Skipped), Left: f.Unfinished(),
 		}
 		if d.hasBothClocks(i) {

@@ -15,7 +15,6 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
 
-	"rxelab/internal/conditions"
 	"rxelab/internal/figure"
 	"rxelab/internal/kernel"
 	"rxelab/internal/shellword"
@@ -177,7 +176,7 @@ func concludeDemo(command *cobra.Command, wall *results.Folder) error {
 
 func printDemoAnswer(out io.Writer, found []findings.Finding, costs *results.Folder) {
 	paragraph := func(text string) { fmt.Fprintf(out, "\n%s\n", wordwrap.WrapString(text, 80)) }
-	measured := "Measured on " + strings.Join(conditions.Of(costs), ". ") + "."
+	measured := "Measured on " + strings.Join(costs.Conditions(), ". ") + "."
 	if costs.Manifest.Plan.Clock == results.Instructions {
 		measured += " The guests were emulated, so the costs are counts of instructions, and not times."
 	}

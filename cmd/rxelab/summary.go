@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"rxelab/internal/conditions"
 	"rxelab/internal/figure"
 	"rxelab/lab/axis"
 	"rxelab/lab/results"
@@ -93,7 +92,7 @@ func printSummary(out io.Writer, folder *results.Folder) {
 	printViews(out, folder)
 
 	fmt.Fprintln(out, "\nMedians. CPU is that of both nodes together, unless a column names one.")
-	for _, line := range conditions.Of(folder) {
+	for _, line := range folder.Conditions() {
 		fmt.Fprintf(out, "%s.\n", line)
 	}
 	printDoubts(out, "", folder.Doubts())

@@ -1,20 +1,17 @@
-// Package conditions says what must be quoted together with a sweep's figures.
-package conditions
+package results
 
 import (
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-
-	"rxelab/lab/results"
 )
 
-// Of adds the MTU to the manifest's conditions, since rxe pays for each packet. Only the runs know the MTU of a link that rxelab did not set.
-func Of(f *results.Folder) []string {
+// Conditions adds the MTU to the manifest's conditions, since rxe pays for each packet. Only the runs know the MTU of a link that rxelab did not set.
+func (f *Folder) Conditions() []string {
 	measured := map[int]bool{}
 	for i := range f.Runs {
-		if run := &f.Runs[i]; run.Status == results.OK {
+		if run := &f.Runs[i]; run.Status == OK {
 			measured[run.Cell.LinkMTU] = true
 		}
 	}
