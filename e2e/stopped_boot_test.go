@@ -22,8 +22,7 @@ func TestBootAStoppedQEMUIsNamed(t *testing.T) {
 	}
 	told := []string{"the client's QEMU", "is stopped by a signal", "`rxelab down`"}
 
-	wait := startIn(t, results.Client, "touch /tmp/begun; sleep 500")
-	in(t, results.Client, "until [ -e /tmp/begun ]; do sleep 0.1; done").want(t, 0)
+	wait := startSleeper(t, results.Client)
 	signal(qemus[results.Client], syscall.SIGSTOP)
 	t.Log(wait().want(t, statusFailed, told...).stderr)
 	t.Log(in(t, results.Server, "true").want(t, statusFailed, told...).stderr)

@@ -38,6 +38,14 @@ func sweepUnderWay(t *testing.T, out string, attributes *syscall.SysProcAttr) (*
 	return run, guests
 }
 
+// startSleeper returns once a command is under way in a guest. That command does not end by itself.
+func startSleeper(t *testing.T, side results.Side) (wait func() outcome) {
+	t.Helper()
+	wait = startIn(t, side, "touch /tmp/begun; sleep 500")
+	in(t, side, "until [ -e /tmp/begun ]; do sleep 0.1; done").want(t, 0)
+	return wait
+}
+
 func TestBootInterruptAndResume(t *testing.T) {
 	out := t.TempDir()
 	run, guests := sweepUnderWay(t, out, nil)
@@ -60,6 +68,10 @@ func TestBootInterruptAndResume(t *testing.T) {
 		want(t, statusFailed, "store the results", "The sweep lacks ", " runs. To finish it: rxelab run --resume --out .")
 	rxelab(t, strings.Fields(longSweep+out+" --resume")...).want(t, 0)
 	checkResumed(t, out, before, 30)
+
+	cutOff := startSleeper(t, results.Server)
+	rxelab(t, "down").want(t, 0)
+	cutOff().want(t, statusFailed, "because the pair was ended")
 }
 
 // An earlier test has filled the cache, so this one needs no network.
@@ -79,13 +91,15 @@ func TestBootAgainAfterAGuestCrashes(t *testing.T) {
 	out := t.TempDir()
 	wait := start(t, command(t, strings.Fields(longSweep+out)...))
 	await(t, "a finished run", func() bool { folder, err := results.Load(out); return err == nil && len(folder.Runs) > 0 })
+	bystander := startSleeper(t, results.Server)
 	in(t, results.Client, "echo c > /proc/sysrq-trigger").want(t, statusFailed, "The client's console ends with", "Kernel panic")
+	bystander().want(t, statusFailed, "because the client has died", "The client's console ends with", "Kernel panic")
 	wait().want(t, statusFailed, "1 of 30 runs failed")
 	folder := loaded(t, out)
 	if last := folder.Runs[len(folder.Runs)-1]; folder.Count(results.OK) != 29 || last.Boot != 2 {
 		t.Errorf("%d runs are ok, and the last was in boot %d", folder.Count(results.OK), last.Boot)
 	}
-	if cause := folder.Groups()[0].Others[0].Error; !strings.Contains(cause, "Kernel panic") || !strings.Contains(cause, "sysrq_handle_crash") {
-		t.Errorf("the run was stored without the oops: %s", cause)
+	if cause := folder.Groups()[0].Others[0].Error; strings.Count(cause, "Kernel panic") != 1 || !strings.Contains(cause, "sysrq_handle_crash") {
+		t.Errorf("the run was not stored with one copy of the oops: %s", cause)
 	}
 }

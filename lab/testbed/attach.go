@@ -76,12 +76,23 @@ func (u upPair) dial(side results.Side) (io.ReadWriteCloser, func() string, erro
 		if err := conn.stopped(); err != nil {
 			return fmt.Sprintf(", because %v: %s", err, stoppedAdvice)
 		}
-		console, err := os.Open(u.state.console(side))
-		if err != nil {
-			return ""
+		switch died, ended := u.state.end(); {
+		case !ended || died == side:
+			return u.consoleTail(side)
+		case died == "":
+			return ", because the pair was ended, as by `rxelab down`"
+		default:
+			return fmt.Sprintf(", because the %s has died, which ends the pair%s", died, u.consoleTail(died))
 		}
-		defer console.Close()
-		return consoleTail(side, console)
 	}
 	return conn, evidence, nil
+}
+
+func (u upPair) consoleTail(side results.Side) string {
+	console, err := os.Open(u.state.console(side))
+	if err != nil {
+		return ""
+	}
+	defer console.Close()
+	return consoleTail(side, console)
 }

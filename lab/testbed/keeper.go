@@ -41,7 +41,7 @@ func runKeeper() error {
 		return err
 	}
 	defer lock.Close()
-	for _, stale := range []string{state.path("spec.json"), state.socket(results.Server), state.socket(results.Client)} {
+	for _, stale := range []string{state.path("spec.json"), state.endFile(), state.socket(results.Server), state.socket(results.Client)} {
 		if err := os.Remove(stale); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -52,23 +52,28 @@ func runKeeper() error {
 		return err
 	}
 	defer g.stop()
+	ended := make(chan struct{})
 	for side, m := range g.machines {
 		listener, err := net.Listen("unix", state.socket(side))
 		if err != nil {
 			return err
 		}
 		defer listener.Close()
-		go m.relay(listener)
+		go m.relay(listener, ended)
 	}
 	if err := publish(state, g.spec); err != nil {
 		return err
 	}
+	var died results.Side
 	select {
 	case <-ctx.Done():
-	case <-g.machines[results.Server].exited:
-	case <-g.machines[results.Client].exited:
+	case <-g.machines[results.Server].streams.CloseChan():
+		died = results.Server
+	case <-g.machines[results.Client].streams.CloseChan():
+		died = results.Client
 	}
-	return os.Remove(state.path("spec.json"))
+	defer close(ended)
+	return state.recordEnd(died)
 }
 
 // publish describes the pair to later commands. It then closes the output, which lets the command
@@ -89,7 +94,15 @@ func publish(state stateDir, s spec) error {
 	return errors.Join(unix.Dup3(stdin, 1, 0), unix.Dup3(stdin, 2, 0))
 }
 
-func (m *machine) relay(listener net.Listener) {
+// relay keeps the connections to a guest that has died open until the pair's end is on record. A sweep
+// that loses a node looks for a pair again at once, and must not find this one.
+func (m *machine) relay(listener net.Listener, ended <-chan struct{}) {
+	hangUp := func(conn net.Conn) {
+		if m.streams.IsClosed() {
+			<-ended
+		}
+		_ = conn.Close()
+	}
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
@@ -97,7 +110,7 @@ func (m *machine) relay(listener net.Listener) {
 		}
 		stream, err := m.open()
 		if err != nil {
-			_ = conn.Close()
+			hangUp(conn)
 			continue
 		}
 		go func() {
@@ -106,7 +119,7 @@ func (m *machine) relay(listener net.Listener) {
 		}()
 		go func() {
 			_, _ = io.Copy(conn, stream)
-			_ = conn.Close()
+			hangUp(conn)
 			_, _ = io.Copy(io.Discard, stream) // Otherwise the guest would block on output that nobody reads.
 		}()
 	}

@@ -53,6 +53,20 @@ func (s stateDir) console(side results.Side) string {
 	return filepath.Join(s.dir.Name(), string(side)+".console")
 }
 
+// endFile, like a console, can still be read after close.
+func (s stateDir) endFile() string { return filepath.Join(s.dir.Name(), "ended") }
+
+// recordEnd withdraws the pair, and notes which guest has died. None has if the keeper was told to end.
+func (s stateDir) recordEnd(died results.Side) error {
+	return errors.Join(os.WriteFile(s.endFile(), []byte(died), 0o600), os.Remove(s.path("spec.json")))
+}
+
+// end returns what recordEnd has noted.
+func (s stateDir) end() (died results.Side, ended bool) {
+	side, err := os.ReadFile(s.endFile())
+	return results.Side(side), err == nil
+}
+
 // claim makes this process the keeper until it ends or closes the file. It takes
 // a record lock and not flock(2), because only that kind tells who holds it.
 func (s stateDir) claim() (*os.File, error) {
@@ -89,6 +103,9 @@ func (s stateDir) keeper() (int, error) {
 // spec describes the pair that is up. It is stale unless there is a keeper.
 func (s stateDir) spec() (spec, error) {
 	data, err := os.ReadFile(s.path("spec.json"))
+	if _, ended := s.end(); ended {
+		return spec{}, mismatchError("it is ending")
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return spec{}, mismatchError("it is still booting")
 	}
