@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -127,4 +128,13 @@ func TestSlowUDPCrossesTheLinkInTrainsWithAllOffloads(t *testing.T) {
 		between(t, run.Cell.String()+": buffers for each message", float64(run.Client.Counters["link.tx_packets"])/40, least, most)
 	}
 	between(t, "runs", float64(len(folder.Runs)), 2, 2)
+}
+
+// Without memory barriers, Linux 6.1 and QEMU each wait for the other after some millions of frames.
+func TestSlowTheLinkOfALoneCPUOutlastsAFlood(t *testing.T) {
+	dir := t.TempDir()
+	flood := filepath.Join(dir, "flood")
+	start(t, exec.Command("cc", "-O2", "-o", flood, "testdata/flood.c"))().want(t, 0)
+	up(t, "--kernel 6.1 --accel tcg --cpus 1 --share "+dir)
+	t.Log(in(t, results.Client, flood+" 90").want(t, 0, "the NIC took").stdout)
 }

@@ -80,6 +80,9 @@ func x86Parameters(s spec) []string {
 		// panic, or take a clock that costs a system call to read.
 		parameters = append(parameters, "tsc=reliable", "no_timer_check")
 	}
+	if s.hasSpareCPU() {
+		parameters = append(parameters, "possible_cpus=1") // Otherwise the kernel would pay for locks against a CPU that never comes.
+	}
 	if s.Clock == results.Instructions {
 		parameters = append(parameters, "tsc_early_khz=1000000") // An error in calibration would distort every cost.
 	}

@@ -46,7 +46,7 @@ func qemuArguments(side results.Side, s spec, image string) []string {
 	}
 	arguments := []string{
 		"-name", "rxelab-" + string(side) + ",debug-threads=on", "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none",
-		"-machine", p.machine, "-accel", string(s.Accel), "-cpu", p.cpu(s), "-smp", strconv.Itoa(s.CPUs), "-m", strconv.Itoa(s.MemoryMiB),
+		"-machine", p.machine, "-accel", string(s.Accel), "-cpu", p.cpu(s), "-smp", cpuTopology(s), "-m", strconv.Itoa(s.MemoryMiB),
 		"-kernel", image, "-initrd", fmt.Sprintf("/dev/fd/%d", initramfsFD), "-append", kernelParameters(side, s),
 		"-serial", "stdio",
 		"-chardev", fmt.Sprintf("socket,id=monitor,fd=%d", monitorFD), "-mon", "chardev=monitor,mode=control",
@@ -62,6 +62,21 @@ func qemuArguments(side results.Side, s spec, image string) []string {
 		arguments = append(arguments, "-virtfs", device+",mount_tag="+guest.ShareTag(i))
 	}
 	return slices.Concat(arguments, counting, numaArguments(s))
+}
+
+// hasSpareCPU reports whether the machine gets a second slot for a CPU, which stays empty. With only one
+// slot, TCG leaves out the guest's memory barriers, although QEMU serves the devices in another thread.
+// The guest and a device can then each wait for the other, and the link is dead for good.
+// Under the instruction clock TCG leaves them out in any case, but there the threads take turns.
+func (s spec) hasSpareCPU() bool {
+	return s.Accel == results.TCG && s.CPUs == 1 && s.Clock != results.Instructions
+}
+
+func cpuTopology(s spec) string {
+	if s.hasSpareCPU() {
+		return "1,maxcpus=2"
+	}
+	return strconv.Itoa(s.CPUs)
 }
 
 // A guest's memory holds its kernel and its root file system.
