@@ -66,11 +66,11 @@ func TestSlowDebian13(t *testing.T) {
 // TestSlowRecipesOnIPv6 wants each recipe to run over IPv6, or to say why it cannot.
 func TestSlowRecipesOnIPv6(t *testing.T) {
 	up(t, "")
-	const flags = "--address 2001:db8::1,2001:db8::2 --reps 1 --no-profile --sizes 16K --timeout 1m "
+	const flags = "--address 2001:db8::1,2001:db8::2 --reps 1 --no-profile --sizes 16K --duration 500ms --timeout 1m "
 	for side, n := range map[results.Side]string{results.Server: "1", results.Client: "2"} {
 		in(t, side, "ip address add 2001:db8::"+n+"/64 dev eth0 nodad").want(t, 0)
 	}
-	const pingPongs = flags + "--tests pingpong --modes poll --count 60 --transports "
+	const pingPongs = flags + "--tests pingpong --modes poll --transports "
 	said := rxelab(t, strings.Fields("run --out "+t.TempDir()+" "+pingPongs+"libfabric")...)
 	if !strings.Contains(said.stdout, "skipped: the link is IPv6, and libfabric would send over the IPv4 address") {
 		t.Errorf("beside an IPv4 address, got %+v", said)
@@ -79,7 +79,7 @@ func TestSlowRecipesOnIPv6(t *testing.T) {
 		in(t, side, "ip -4 address flush dev eth0").want(t, 0)
 	}
 	canPerftest := strings.Contains(shell(t, "/", "ib_send_bw --help").stdout, "--ipv6-addr")
-	runs := sweep(t, flags+"--tests stream --modes event --count 1000 --transports iperf3").Runs
+	runs := sweep(t, flags+"--tests stream --modes event --transports iperf3").Runs
 	for _, run := range append(runs, sweep(t, pingPongs+"perftest,libfabric,rsockets,mpi").Runs...) {
 		if run.Cell.Transport == axis.MPI || run.Cell.Transport == axis.Perftest && !canPerftest {
 			if run.Status != results.Skipped || !strings.Contains(run.Error, "the link is IPv6") {

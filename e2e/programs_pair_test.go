@@ -57,7 +57,7 @@ func TestPairCommands(t *testing.T) {
 // On the wall clock the counters are read well outside so short a window, so the
 // instruction clock's test has the upper bound.
 func TestPairRecipesUseTheLink(t *testing.T) {
-	for _, run := range onPair(t, "--transports libfabric,rsockets --tests pingpong --modes poll --sizes 16K --count 60 --verify --no-profile").Runs {
+	for _, run := range onPair(t, "--transports libfabric,rsockets --tests pingpong --modes poll --sizes 16K --duration 300ms --verify --no-profile").Runs {
 		if onTheLink(t, &run) < 0.9 || run.Server.Counters["rxe.rcvd_pkts"] == 0 {
 			t.Errorf("%s: %+v beside %+v", run.ID, run.Traffic, run.Server)
 		}

@@ -38,7 +38,7 @@ func TestSlowStartUpIsDoubted(t *testing.T) {
 func TestSlowSIW(t *testing.T) {
 	up(t, "")
 	out := t.TempDir()
-	rxelab(t, append(strings.Fields("run --provider siw --transports perftest,rsockets,libfabric --tests pingpong,stream --sizes 16K --count 200 --reps 1 --out "+out),
+	rxelab(t, append(strings.Fields("run --provider siw --transports perftest,rsockets,libfabric --tests pingpong,stream --sizes 16K --duration 300ms --reps 1 --out "+out),
 		"--server-cmd", steadyRping+"rping -s -S 30000 -C 60 -a $RXELAB_SERVER",
 		"--client-cmd", steadyRping+"ibv_devices; rping -c -V -S 30000 -C 60 -a $RXELAB_SERVER")...).want(t, 0)
 	folder := loaded(t, out)
