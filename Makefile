@@ -65,7 +65,7 @@ lint: $(LINTER) $(WEB)
 	GOARCH=arm64 go build -o /dev/null ./cmd/rxelab
 	GOOS=windows go build -o /dev/null ./cmd/rxelab
 	$(LINTER) run
-	$(WEB)/.bin/biome ci --error-on-warnings
+	$(WEB)/.bin/biome ci --error-on-warnings biome.json charts/assets
 
 test-slow: slow-needs build
 	.ci/in-guests 6.1
