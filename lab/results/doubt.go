@@ -49,7 +49,7 @@ var doubtWords = map[DoubtKind]struct{ brief, meaning string }{
 	ReceiverNotReady: {"a receiver that was not ready", "messages found no receive posted, and were sent again after a pause (RNR)"},
 	SlowSetUp:        {"a set-up that slows the link", "the doctor warned of something that slows the link"},
 	ShortRun:         {"too short a duration", "starting and ending the run took over 5% of its window, and that CPU is counted, so run longer"},
-	CrowdedHost:      {"more busy guest CPUs than the host has", "the guests kept more CPUs busy than this machine has, so they waited for each other"},
+	CrowdedHost:      {"too few host CPUs for the guests", "the guests needed more CPUs than this machine has, so they waited for each other, which makes them look slower and dearer: use a larger machine, or count the CPU of event mode with --clock instructions"},
 	BusyHost:         {"a busy host", "a guest waited for a CPU of this machine for over a third of its time, which makes it look slower and dearer: stop other work, or count the CPU of event mode with --clock instructions"},
 	CoarseSeries:     {"intervals with few messages", "an interval held under 10 messages, so part of the spread and of the stalls is rounding: lengthen --interval"},
 	NoRXETraffic:     {"no traffic over Soft-RoCE", "the programs sent nothing over rxe, although they opened its device, or they sent nothing at all"},

@@ -25,24 +25,29 @@ func TestProcessesOnOneCPUAreSeenToWait(t *testing.T) {
 	if err := unix.SchedSetaffinity(0, &one); err != nil {
 		t.Fatal(err)
 	}
-	pair := &Pair{qemus: map[results.Side]int{}}
-	for _, side := range results.Sides {
+	spin := func() int {
 		spinner := exec.CommandContext(t.Context(), "sh", "-c", "ulimit -t 30; while :; do :; done")
 		if err := spinner.Start(); err != nil {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { _ = spinner.Wait() })
-		pair.qemus[side] = spinner.Process.Pid
+		return spinner.Process.Pid
 	}
-	waited := pair.WatchHost()
+	pair := &Pair{qemus: map[results.Side]int{results.Server: spin(), results.Client: spin()}}
+	spin() // other work, which takes a third of that CPU
+	since := pair.WatchHost()
 	for deadline := time.Now().Add(time.Minute); readSchedstat(pair.qemus[results.Server]).RunningNanoseconds < 2e8 && time.Now().Before(deadline); {
 		time.Sleep(50 * time.Millisecond)
 	}
-	// Each waits while the other runs. Other work on that CPU only adds to it.
-	if got := waited(); got[results.Client] < 0.4 || got[results.Server] < 0.4 || got[results.Client] >= 1 {
-		t.Errorf("they waited for %v of their time", got)
+	// Each waits while the others run. More work on the host only adds to the wait, and lowers the share.
+	got := since()
+	if got.Wait[results.Client] < 0.55 || got.Wait[results.Server] < 0.55 || got.Wait[results.Client] >= 1 {
+		t.Errorf("they waited for %v of their time", got.Wait)
 	}
-	if got := new(Pair).WatchHost()(); len(got) != 0 {
-		t.Errorf("the user's own machines waited for %v", got)
+	if got.Guests <= 0 || got.Guests > 0.8 {
+		t.Errorf("they had %v of the host's busy time", got.Guests)
+	}
+	if got := new(Pair).WatchHost()(); len(got.Wait) != 0 || got.Guests != 0 {
+		t.Errorf("the user's own machines had %+v", got)
 	}
 }

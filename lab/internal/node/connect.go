@@ -28,7 +28,7 @@ type Connection struct {
 	NoUsr             string
 	Disposable        bool
 	SSH               map[results.Side][]netip.Addr
-	WatchHost         func() (waited func() map[results.Side]float64)
+	WatchHost         func() (since func() testbed.Contention)
 	Close             func()
 }
 

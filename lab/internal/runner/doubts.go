@@ -12,6 +12,7 @@ import (
 	"rxelab/lab/axis"
 	"rxelab/lab/internal/load"
 	"rxelab/lab/results"
+	"rxelab/lab/testbed"
 )
 
 // doubts collects the doubts about one run. Each is about the side that is set when it is raised.
@@ -27,7 +28,7 @@ func (d *doubts) raise(when bool, kind results.DoubtKind, detail string) {
 }
 
 // doubts finds the doubts about a run. Its thresholds are those that each kind's Meaning states.
-func (b *bench) doubts(run *results.Run, reports load.Reports) []results.Doubt {
+func (b *bench) doubts(run *results.Run, reports load.Reports, host testbed.Contention) []results.Doubt {
 	var d doubts
 	traffic := run.Traffic
 	d.raise(b.Environment.Accelerator == results.TCG && b.Environment.Clock == results.Wall, results.Emulation, "")
@@ -55,12 +56,24 @@ func (b *bench) doubts(run *results.Run, reports load.Reports) []results.Doubt {
 		for _, warning := range b.warnings {
 			d.raise(warning.Node == string(d.side), results.SlowSetUp, warning.Detail)
 		}
-		d.raise(b.Environment.Clock == results.Wall && usage.HostWait > 1.0/3, results.BusyHost, fmt.Sprintf("%.0f%% of its time", 100*usage.HostWait))
+		if b.Environment.Clock == results.Wall {
+			d.aboutWaiting(host)
+		}
 		d.aboutUsage(usage)
 		d.aboutNode(b.readiness[d.side])
 		d.aboutWarnings(reports[d.side])
 	}
 	return d.found
+}
+
+// aboutWaiting blames a guest's wait on other work, unless the host did little else than run the guests.
+// Each has a thread for its devices beside those of its CPUs, so two guests can crowd a quiet host of two cores.
+func (d *doubts) aboutWaiting(host testbed.Contention) {
+	kind := results.BusyHost
+	if host.Guests > 0.8 {
+		kind = results.CrowdedHost
+	}
+	d.raise(host.Wait[d.side] > 1.0/3, kind, fmt.Sprintf("%.0f%% of its time", 100*host.Wait[d.side]))
 }
 
 // aboutCommands does not doubt programs that use TCP or UDP alone, which may well be a baseline. One that

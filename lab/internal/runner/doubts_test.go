@@ -12,6 +12,7 @@ import (
 	"rxelab/lab/internal/node"
 	"rxelab/lab/internal/ownership"
 	"rxelab/lab/results"
+	"rxelab/lab/testbed"
 	"rxelab/probes"
 	"rxelab/rxe/doctor"
 )
@@ -22,6 +23,7 @@ type situation struct {
 	run      results.Run
 	report   agent.Report // the server's
 	atClient agent.Report
+	host     testbed.Contention
 }
 
 func soundSituation() *situation {
@@ -65,15 +67,33 @@ func TestEachDoubtHasItsCauseAlone(t *testing.T) {
 			s.run.Cell.Transport, s.run.Client.Counters, s.atClient.Program.StartUp = axis.Command, map[string]int64{"rxe.sent_pkts": 1}, 0.21
 		},
 		results.CoarseSeries:  func(s *situation) { s.run.Traffic.Series = &results.Series{Interval: 90 * time.Millisecond} },
-		results.BusyHost:      func(s *situation) { s.run.Server.HostWait = 0.34 },
+		results.BusyHost:      func(s *situation) { s.host.Wait = map[results.Side]float64{results.Server: 0.34} },
 		results.CrowdedHost:   func(s *situation) { s.bench.hostCPUs = 1 },
 		results.KernelWarning: func(s *situation) { s.report.Warnings = []string{"WARNING"} },
 	} {
 		s := soundSituation()
 		spoil(s)
-		got := s.bench.doubts(&s.run, load.Reports{results.Server: s.report, results.Client: s.atClient})
+		got := s.bench.doubts(&s.run, load.Reports{results.Server: s.report, results.Client: s.atClient}, s.host)
 		if want == "" && len(got) != 0 || want != "" && (len(got) != 1 || got[0].Kind != want || want.Meaning() == "") {
 			t.Errorf("got %v, want only %q", got, want)
+		}
+	}
+}
+
+func TestGuestsThatWaitForEachOtherDoNotBlameOtherWork(t *testing.T) {
+	for _, c := range []struct {
+		wait, guests float64
+		want         []results.Doubt
+	}{
+		{0.33, 0.95, nil},
+		{0.33, 0.5, nil},
+		{0.4, 0.95, []results.Doubt{{Kind: results.CrowdedHost, Side: results.Client, Detail: "40% of its time"}}},
+		{0.4, 0.5, []results.Doubt{{Kind: results.BusyHost, Side: results.Client, Detail: "40% of its time"}}},
+	} {
+		s := soundSituation()
+		host := testbed.Contention{Wait: map[results.Side]float64{results.Client: c.wait}, Guests: c.guests}
+		if got := s.bench.doubts(&s.run, nil, host); !slices.Equal(got, c.want) {
+			t.Errorf("%+v: got %v", host, got)
 		}
 	}
 }
@@ -103,7 +123,7 @@ func TestOnlyACommandThatMayHaveMissedRXEIsDoubted(t *testing.T) {
 		s := soundSituation()
 		s.run.Cell.Transport, s.run.Cell.Provider, s.run.Client.Counters = axis.Command, c.provider, map[string]int64{c.counter: 100}
 		s.atClient.Program.OpenedDevice = c.opened
-		if got := s.bench.doubts(&s.run, load.Reports{results.Client: s.atClient}); (len(got) > 0) != c.doubted {
+		if got := s.bench.doubts(&s.run, load.Reports{results.Client: s.atClient}, s.host); (len(got) > 0) != c.doubted {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"rxelab/lab/axis"
 	"rxelab/lab/internal/node"
 	"rxelab/lab/results"
+	"rxelab/lab/testbed"
 	"rxelab/probes"
 	"rxelab/rxe"
 	"rxelab/rxe/doctor"
@@ -102,7 +103,7 @@ func (p *fakePair) connect(_ context.Context, request node.Request, _ io.Writer)
 		Nodes:       map[results.Side]node.Node{results.Server: p.server, results.Client: p.client},
 		Environment: results.Environment{Accelerator: results.KVM, Clock: request.Guests.Clock},
 		Disposable:  p.disposable, SSH: p.ssh,
-		WatchHost: func() func() map[results.Side]float64 { return func() map[results.Side]float64 { return nil } },
+		WatchHost: new(testbed.Pair).WatchHost,
 		Close:     func() { p.open-- },
 	}, nil
 }

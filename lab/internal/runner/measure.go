@@ -10,12 +10,13 @@ import (
 	"rxelab/lab/internal/load"
 	"rxelab/lab/plan"
 	"rxelab/lab/results"
+	"rxelab/lab/testbed"
 )
 
 // measurement is a run that has ended.
 type measurement struct {
 	load.Measurement
-	hostWait map[results.Side]float64 // as testbed.Pair.WatchHost gives it
+	host testbed.Contention
 }
 
 // measure makes one run, or the pass that a step calls for. If it fails because a
@@ -66,7 +67,7 @@ func (b *bench) setUpAndRun(ctx context.Context, s setup, step plan.Step) (measu
 			return measurement{}, load.SkipError(fmt.Sprintf("the %s's %s has no UDP segmentation to turn on; virtio-net needs Linux 6.2 or later for it, in the guest and on its host", side, n.NIC))
 		}
 	}
-	waited := b.WatchHost()
+	contention := b.WatchHost()
 	m, err := b.loads.Of(s.cell).Run(ctx, load.Task{Pair: b.Pair, Cell: s.cell, Pins: s.pins, Trace: step.Trace, Capture: step.Capture, Reloads: b.reloads})
-	return measurement{m, waited()}, err
+	return measurement{m, contention()}, err
 }

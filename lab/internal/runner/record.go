@@ -38,7 +38,7 @@ func (s *sweep) recordRun(ctx context.Context, step plan.Step, started time.Time
 	if run.Server, err = b.usageOf(ctx, run.ID, results.Server, m, s.store); err != nil {
 		return err
 	}
-	run.Doubts = b.doubts(&run, m.Reports)
+	run.Doubts = b.doubts(&run, m.Reports, m.host)
 	return s.store.Append(run)
 }
 
@@ -111,7 +111,7 @@ func (b *bench) usageOf(ctx context.Context, runID string, side results.Side, m 
 	cpu, wakeUps := report.CPU.Without(b.readiness[side].SamplerLoad)
 	usage := &results.Usage{
 		Window: int64(cpu.Window), Step: int64(cpu.Step), Steal: int64(cpu.Steal), SamplerWakeUps: int64(wakeUps), Counters: report.Counters,
-		HostWait: math.Round(1000*m.hostWait[side]) / 1000, Covered: m.Covered[side], Pinned: report.Pinned, Output: report.Output[max(0, len(report.Output)-keptOutput):],
+		HostWait: math.Round(1000*m.host.Wait[side]) / 1000, Covered: m.Covered[side], Pinned: report.Pinned, Output: report.Output[max(0, len(report.Output)-keptOutput):],
 	}
 	for _, busy := range cpu.Busy {
 		usage.Busy = append(usage.Busy, int64(busy))
