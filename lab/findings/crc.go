@@ -47,7 +47,7 @@ func (s *sweepData) crcIn(group results.Group) (Finding, bool) {
 		size, name(s.rxe), s.describeLoad(group.Cell), s.implementation(group), figure.Plain(1/(1-share.High)))
 	if tcp, has := s.counterpart(group.Cell, axis.Transports, string(axis.TCP)); has {
 		if change, known := s.compareCells(group, tcp, compare.CPU); known && change.Verdict != compare.TooNoisy {
-			f.Text += fmt.Sprintf(", and leave it at %s times the CPU of %s", figure.Plain(change.Ratio*(1-share.Median)), s.baselineName(tcp))
+			f.Text += fmt.Sprintf(". By the best estimate, it would still take %s times the CPU of %s", figure.Plain(change.Ratio*(1-share.Median)), s.baselineName(tcp))
 		}
 	}
 	f.Text += "."

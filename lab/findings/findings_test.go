@@ -62,7 +62,7 @@ func cost(g results.Group) float64 { return g.Summary(compare.CPU.Metric()).Medi
 
 func TestTheGenericCRC(t *testing.T) {
 	fast, slow := load(t, "instructions"), load(t, "generic-crc")
-	const figures = " It takes #% (…at most # times cheaper, and leave it at # times the CPU of TCP with offloads"
+	const figures = " It takes #% (…at most # times cheaper. By the best estimate, it would still take # times the CPU of TCP with offloads"
 	ofFast, ofSlow := says(t, Of(fast), "The cost is not mainly the CRC."+figures), says(t, Of(slow), "The cost is partly the CRC."+figures)
 	says(t, Of(slow), "with crc32-generic")
 	says(t, Of(slow), "goes first to the packets' CRC")

@@ -50,7 +50,7 @@ func TestNoiseIsCalledNoise(t *testing.T) {
 		}
 	})
 	says(t, found[:1], "The runs are too noisy to compare the CPU of Soft-RoCE (RC) with that of TCP…anywhere from # to #. Run on a quieter host")
-	if text := fmt.Sprint(found); strings.Contains(text, "leave it at") || strings.Contains(found[0].Text, "the same") {
+	if text := fmt.Sprint(found); strings.Contains(text, "would still take") || strings.Contains(found[0].Text, "the same") {
 		t.Errorf("a ratio that is not known is used: %s", text)
 	}
 
