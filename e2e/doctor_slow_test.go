@@ -131,6 +131,14 @@ func TestSlowDoctorBetweenNodes(t *testing.T) {
 			id: "reachability", status: doctor.Warn, detail: "cannot open a TCP connection", fix: "ip saddr 192.0.2.2 accept",
 		},
 		{
+			name: "long packets dropped", on: server, inject: rule("filter", "input", "udp dport 4791 meta length gt 600 drop"), undo: noRules,
+			id: "mtu", detail: "a filter on the server drops them", fix: "inet faults c udp dport 4791 accept",
+		},
+		{
+			name: "wrong MAC address", on: client, inject: "ip neigh replace 192.0.2.1 lladdr 52:54:00:aa:bb:cc dev eth0 nud permanent", mend: "ip neigh del 192.0.2.1 dev eth0",
+			id: "reachability", node: doctor.Path, detail: "neither RoCE nor TCP gets to the server", fix: "ip neigh",
+		},
+		{
 			name: "packets for QP 1 dropped", on: server, inject: rule("filter", "input", "udp dport 4791 @th,104,24 1 drop"), mend: noRules,
 			id: "rdma_cm", node: doctor.Path, detail: "RoCE passes, but", fix: "look for a firewall",
 		},

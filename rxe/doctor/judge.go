@@ -98,7 +98,8 @@ func (d direction) judgeSmall() Finding {
 		return fail(fmt.Sprintf("NAT on the %s rewrites the source to %s, which breaks the ICRC. %s", d.from.Node, out.From.Addr(), evidence), exemptFromNAT("output")).about(id, d.from.Node)
 	case in.Packets == 0 && d.from.NoTCP != "":
 		return fail(fmt.Sprintf("neither RoCE nor TCP gets to the %s. %s; TCP: %s", d.to.Node, evidence, d.from.NoTCP),
-			fmt.Sprintf("check the routes, forwarding and firewalls on the way until this works on the %s: ping -I %s %s", d.from.Node, d.from.Address, d.to.Address)).about(id, Path)
+			fmt.Sprintf("check the next hop's MAC address in `ip neigh`, and the routes, forwarding and firewalls on the way, until this works on the %s: ping -I %s %s",
+				d.from.Node, d.from.Address, d.to.Address)).about(id, Path)
 	case in.Packets == 0 && d.to.Remedies.HardwareRoCE.Status != "":
 		card := d.to.Remedies.HardwareRoCE
 		return fail(fmt.Sprintf("%s. %s", card.Detail, evidence), card.Fix).about(id, d.to.Node)
@@ -119,23 +120,25 @@ func (d direction) judgeLarge() []Finding {
 	if i < 0 {
 		return []Finding{ok(fmt.Sprintf("full packets of path MTU %d pass from the %s to the %s", largest, d.from.Node, d.to.Node)).about("mtu", Path)}
 	}
-	node, cause := Path, "a router or switch on the way has a smaller MTU"
-	switch {
-	case d.from.Captured && d.from.Out[i].Packets == 0:
-		node, cause = d.from.Node, fmt.Sprintf("its route has a smaller MTU, and send_err rose by %d (`ip route get %s` shows it)", d.from.SendErrors, d.to.Address)
-	case d.to.In[i].Packets > 0:
-		node, cause = d.to.Node, "they are dropped after they arrive"
+	lost := fmt.Sprintf("the links carry path MTU %d, but packets of %d bytes from the %s are lost while those of %d pass (%s)",
+		largest, probeBytes[i], d.from.Node, probeBytes[i-1], d.counts(i))
+	if d.to.In[i].Packets > 0 { // They fitted every link on the way, so a larger MTU would not help.
+		return []Finding{fail(fmt.Sprintf("%s: a filter on the %s drops them after they arrive", lost, d.to.Node), cmp.Or(d.to.Remedies.AllowIn, findFilter)).about("mtu", d.to.Node)}
+	}
+	node, cause := Path, "a router or switch on the way has a smaller MTU, or a filter there drops long packets"
+	if d.from.Captured && d.from.Out[i].Packets == 0 {
+		node, cause = d.from.Node, fmt.Sprintf("send_err rose by %d, so its route has a smaller MTU (`ip route get %s` shows it), or its firewall drops long packets", d.from.SendErrors, d.to.Address)
 	}
 	fix := fmt.Sprintf("raise the MTU all the way to %d", d.from.LinkMTU)
 	if i > 1 {
 		fix += fmt.Sprintf(", or give the program -m %d, or lower both nodes' links, as in: %s", probeBytes[i-1], setMTU(d.from.Netdev, linkMTUFor(probeBytes[i-1])))
 	}
-	return []Finding{fail(fmt.Sprintf("the links carry path MTU %d, but packets of %d bytes from the %s are lost while those of %d pass (%s): %s",
-		largest, probeBytes[i], d.from.Node, probeBytes[i-1], d.counts(i), cause), fix).about("mtu", node)}
+	return []Finding{fail(lost+": "+cause, fix).about("mtu", node)}
 }
 
 func (d direction) judgeTCP() []Finding {
-	if d.from.NoTCP == "" {
+	// TCP needs the way back too. If nothing at all passes that way, its own finding says so.
+	if d.from.NoTCP == "" || d.from.In[0].Packets == 0 && !d.from.In[0].Received && d.to.NoTCP != "" {
 		return nil
 	}
 	return []Finding{warn(fmt.Sprintf("RoCE passes, but the %s cannot open a TCP connection to the %s, as rxelab and the stock programs do to meet: %s", d.from.Node, d.to.Node, d.from.NoTCP),
