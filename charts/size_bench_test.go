@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -24,12 +25,38 @@ func rxelab(b *testing.B, args string) (seconds, megabytes float64) {
 	return time.Since(began).Seconds(), float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
 }
 
-// replicate fills a folder with copies of its runs, in cells of so many repeats.
-func replicate(b *testing.B, folder *results.Folder, runs, reps int) {
-	if err := os.Truncate(filepath.Join(folder.Dir, "runs.jsonl"), 0); err != nil {
+// growth returns how many times as long the large folder's report takes as the small one's. A shared
+// host's speed drifts, so each large report is set against five small ones before it and five after it.
+func growth(b *testing.B, small, large string) (ratio, largeMegabytes float64) {
+	meanOfSmall := func() (mean float64) {
+		for range 5 {
+			seconds, _ := rxelab(b, "report "+small)
+			mean += seconds / 5
+		}
+		return mean
+	}
+	var ratios [3]float64
+	before := meanOfSmall()
+	for i := range ratios {
+		seconds, megabytes := rxelab(b, "report "+large)
+		after := meanOfSmall()
+		b.Logf("the large report took %.1f s, between small ones of %.2f s and %.2f s", seconds, before, after)
+		ratios[i], largeMegabytes, before = 2*seconds/(before+after), max(largeMegabytes, megabytes), after
+	}
+	slices.Sort(ratios[:])
+	return ratios[1], largeMegabytes
+}
+
+// replicate makes a new folder of copies of a folder's runs, in cells of so many repeats.
+func replicate(b *testing.B, folder *results.Folder, runs, reps int) (dir string) {
+	dir = b.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(folder.Dir)); err != nil {
 		b.Fatal(err)
 	}
-	writer, err := results.Extend(&results.Folder{Dir: folder.Dir, Manifest: folder.Manifest})
+	if err := os.Truncate(filepath.Join(dir, "runs.jsonl"), 0); err != nil {
+		b.Fatal(err)
+	}
+	writer, err := results.Extend(&results.Folder{Dir: dir, Manifest: folder.Manifest})
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -45,6 +72,7 @@ func replicate(b *testing.B, folder *results.Folder, runs, reps int) {
 			b.Fatal(err)
 		}
 	}
+	return dir
 }
 
 func BenchmarkReport(b *testing.B) {
@@ -63,22 +91,21 @@ func BenchmarkReport(b *testing.B) {
 					b.Errorf("%.3g %s misses the target of %v", got, unit, target)
 				}
 			}
-			replicate(b, folder, 1000, reps)
-			seconds, megabytes := rxelab(b, "report "+dir)
+			small := replicate(b, folder, 1000, reps)
+			seconds, megabytes := rxelab(b, "report "+small)
 			atMost("s", seconds, 10)
 			atMost("MB-memory", megabytes, 500)
-			info, err := os.Stat(filepath.Join(dir, "report.html"))
+			info, err := os.Stat(filepath.Join(small, "report.html"))
 			if err != nil {
 				b.Fatal(err)
 			}
 			atMost("MB-file", float64(info.Size())/1e6, 10)
-			shown, _ := strconv.ParseFloat(screen{start: startChromium, width: 1400}.open(b, filepath.Join(dir, "report.html")).value(`new Promise(done =>
+			shown, _ := strconv.ParseFloat(screen{start: startChromium, width: 1400}.open(b, filepath.Join(small, "report.html")).value(`new Promise(done =>
 				requestAnimationFrame(() => setTimeout(() => done(document.querySelector(".chart svg path") ? performance.now() : Infinity))))`), 64)
 			atMost("s-to-first-chart", shown/1000, 2)
 
-			replicate(b, folder, 10_000, reps)
-			moreSeconds, moreMegabytes := rxelab(b, "report "+dir)
-			atMost("time-growth", moreSeconds/seconds, 12)
+			ratio, moreMegabytes := growth(b, small, replicate(b, folder, 10_000, reps))
+			atMost("time-growth", ratio, 12)
 			atMost("memory-growth", moreMegabytes/megabytes, 12)
 			b.ReportMetric(0, "ns/op")
 		})
