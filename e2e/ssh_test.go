@@ -70,5 +70,8 @@ func wantCondition(t *testing.T, before string) {
 	}
 }
 
-// killAgent kills the process that holds a node's journal.
-const killAgent = `kill -KILL $(awk '/FLOCK/ {print $5}' /proc/locks)`
+const (
+	// agentPID is, to a node's shell, the process that holds the journal.
+	agentPID  = `$(awk '/FLOCK/ {print $5}' /proc/locks)`
+	killAgent = "kill -KILL " + agentPID
+)

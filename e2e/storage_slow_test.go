@@ -83,6 +83,7 @@ func TestSlowStorageOnBorrowedNodes(t *testing.T) {
 	})
 	t.Run("at the next start, after the agents are killed", func(t *testing.T) {
 		run, wait := storageUnderWay(t, ssh+"--transports nfs-tcp")
+		inBoth(t, "kill -STOP "+agentPID) // An agent that sees the other die takes its own storage away.
 		inBoth(t, killAgent)
 		_ = run.Process.Kill()
 		wait()
